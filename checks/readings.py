@@ -1,0 +1,62 @@
+"""What a source hands to a check, and what a check asks of a source."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from checks.conventions import Conventions
+
+
+class CannotCheck(Exception):
+    """We could not tell. The text gives the owner the cause and the cure, and holds no secret."""
+
+
+@dataclass(slots=True)
+class Row:
+    cells: dict[str, str]
+    """Text under every column of the reading; "" where there is nothing."""
+    number: int | None = None
+    """Its row number, as the owner's spreadsheet shows it."""
+    id: str | None = None
+    """The service's own lasting name for it. Never a position."""
+    link: str | None = None
+    aliases: Mapping[str, Sequence[str]] | None = None
+    """Other values that it answers to as a key, by column: secondary emails, merged ids."""
+    history: Mapping[str, Sequence[tuple[datetime, str]]] | None = None
+    """What each column was set to and when, oldest first, where the source remembers."""
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    source: str
+    """The source's name in checks.toml."""
+    columns: Sequence[str]
+    rows: Sequence[Row]
+    as_of: datetime
+    """The moment that the rows are true for: now, or when an export was made."""
+    conventions: Conventions = field(default_factory=Conventions)
+    incomplete: str | None = None
+    """Why rows may be lacking. While it is set, nothing is ever called missing."""
+    time_column: str | None = None
+    place: str = ""
+    """Where a person would look: a file's name, or "HubSpot contacts"."""
+    link: str | None = None
+    changed_at: datetime | None = None
+    """When the source as a whole was last written, if it can tell."""
+    open_columns: bool = False
+    """Empty fields are left out at the source, so an absent column may only be an empty one."""
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """What a check needs. A source may give more rows and columns than this, never fewer."""
+
+    now: datetime
+    columns: Sequence[str] = ()
+    """The columns that will be read, as the owner spelled them. Empty asks for the usual ones."""
+    since: datetime | None = None
+    """Rows whose time is before this are not needed."""
+    keys: Sequence[Mapping[str, str]] | None = None
+    """When given, only rows that match one of these (column: value) are needed."""
+    most: int | None = None
+    """A glance will do: the source may stop after this many rows, and say `incomplete`."""

@@ -1,0 +1,56 @@
+"""One kind of event for every run, whether it was pushed to us or pulled from a source."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+
+MOST_ERROR_TEXT = 10_000
+MOST_RUN_ID = 200
+
+
+class Signal(StrEnum):
+    START = "start"
+    SUCCESS = "success"
+    FAIL = "fail"
+    LOG = "log"
+
+
+@dataclass(slots=True)
+class RunEvent:
+    signal: Signal
+    at: datetime
+    run_id: str | None = None
+    """Events that share one are a single run, however often and by whatever road they come."""
+    text: str = ""
+    """The error or log line. Only chosen fields: never a whole payload."""
+    link: str | None = None
+    items: int | None = None
+    """How many things the run handled, if it says."""
+    cause: str = ""
+    """A failure that the platform showed as green: "hidden_error" or "disabled_step"."""
+
+
+@dataclass(frozen=True, slots=True)
+class Trouble:
+    """Something wrong with the automation as it stands, apart from any one run."""
+
+    cause: str
+    """Such as "switched_off" or "incomplete_runs"."""
+    happened: str
+    cure: str
+    link: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class RunReading:
+    events: Sequence[RunEvent]
+    """In any order. Repeating an event of an earlier reading is harmless if it has a run id."""
+    as_of: datetime
+    bookmark: str = ""
+    """Handed back at the next read, so that the source can carry on where it stopped."""
+    trouble: Trouble | None = None
+    blind: str | None = None
+    """Why good runs may not show here, with the cure. While set, silence is never blamed."""
+    warnings: Sequence[str] = ()
+    """Advice for `doctor`, which changes no verdict."""

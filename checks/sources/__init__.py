@@ -1,0 +1,27 @@
+"""One module per system of record: the only I/O in this package."""
+
+from importlib import import_module
+
+from checks.sources.source import Source
+
+# Named as text, so that a source's libraries load only when checks.toml uses it.
+SOURCES = {
+    "file": "file.FileSource",
+    "folder": "folder.Folder",
+    "google_sheet": "google_sheet.GoogleSheet",
+    "google_drive": "google_drive.GoogleDrive",
+    "hubspot": "hubspot.HubSpot",
+    "stripe": "stripe.Stripe",
+    "airtable": "airtable.Airtable",
+    "sql": "sql.Sql",
+    "http": "http.Http",
+    "mailbox": "mailbox.Mailbox",
+    "n8n": "n8n.N8n",
+    "make": "make.Make",
+}
+
+
+def source_class(type_name: str) -> type[Source]:
+    module, _, name = SOURCES[type_name].partition(".")
+    found: type[Source] = getattr(import_module(f"{__name__}.{module}"), name)
+    return found

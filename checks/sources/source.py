@@ -1,0 +1,87 @@
+"""What every source has in common."""
+
+from abc import ABC, abstractmethod
+from dataclasses import replace
+from datetime import datetime, timedelta
+from typing import ClassVar, Self
+
+from pydantic import Field, PrivateAttr
+
+from checks.conventions import Conventions
+from checks.readings import CannotCheck, Reading, Request
+from checks.rules import Rules, columns_of, find_column, row_filter
+from checks.runs import RunReading
+from checks.settings import Duration, LocaleName, Section, Zone
+
+
+class Source(Section, ABC):
+    """A system of record: its settings, and how to read it. It never writes."""
+
+    usual_poll: ClassVar[timedelta] = timedelta(minutes=15)
+    """How often it may be read unprompted. Longer where the service's allowance is small."""
+    monthly_calls: ClassVar[int | None] = None
+    """The smallest monthly cap on requests that the service is known to have."""
+    read_whole: ClassVar[bool] = False
+    """Every read fetches every row, so checking all items costs no more than checking five."""
+    keeps_runs: ClassVar[bool] = False
+    """It is a platform's own log, and answers `read_runs`."""
+
+    type: str
+    time_column: str | None = None
+    """The column that says when a row happened."""
+    where: Rules = Field(default_factory=dict)
+    """Only rows that meet these rules are read."""
+    timezone: Zone | None = None
+    """The zone of times written without one, if not the one at the top of the file."""
+    locale: LocaleName | None = None
+    """How this source writes dates and numbers, if not as at the top of the file."""
+    snapshot: bool = False
+    """It is an export made by hand, which says nothing of what happened after it."""
+    stale_after: Duration = timedelta(days=7)
+    """How old an export may be before you are asked for a new one."""
+    timeout: Duration = timedelta(seconds=30)
+    """How long to wait for one answer."""
+
+    _name: str = PrivateAttr("source")
+    _home: Conventions = PrivateAttr(default_factory=Conventions)
+
+    def named(self, name: str, home: Conventions) -> Self:
+        """Tell it what checks.toml calls it, and the time zone and locale at the file's top."""
+        self._name, self._home = name, home
+        return self
+
+    @property
+    def name(self) -> str:
+        return self._name
+
+    @property
+    def conventions(self) -> Conventions:
+        return Conventions(self.locale or self._home.locale, self.timezone or self._home.timezone)
+
+    @property
+    def own_time_column(self) -> str | None:
+        """The time column of a service whose rows always have one."""
+        return None
+
+    @abstractmethod
+    def fetch(self, request: Request) -> Reading:
+        """Get the rows, or raise CannotCheck. Callers use `read`."""
+
+    def read(self, request: Request) -> Reading:
+        """Get the rows that pass `where`, with the time column settled."""
+        time_column = self.time_column or self.own_time_column
+        if request.columns:
+            needed = [*request.columns, *columns_of(self.where), *filter(None, [time_column])]
+            request = replace(request, columns=list(dict.fromkeys(needed)))
+        reading = self.fetch(request)
+        if time_column:
+            reading = replace(reading, time_column=find_column(time_column, reading))
+        if not self.where:
+            return reading
+        passes = row_filter(self.where, reading)
+        # A row that the filter cannot read stays: dropping it could make its item look missing.
+        return replace(reading, rows=[row for row in reading.rows if passes(row) is not False])
+
+    def read_runs(self, since: datetime, bookmark: str, now: datetime) -> RunReading:
+        """Get a platform's runs: from `bookmark` on, or from `since` when that is empty."""
+        raise CannotCheck(f'"{self.name}" keeps no list of runs.')

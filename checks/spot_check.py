@@ -1,0 +1,81 @@
+"""A spot check's settings."""
+
+from datetime import timedelta
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, PlainValidator, model_validator
+
+from checks.rules import Match, Rules
+from checks.schedules import ScheduleSetting
+from checks.settings import Duration, Names, Section
+
+CLAIMS = "claims"
+
+Sample = int | Literal["all"]
+
+
+def parse_sample(value: object) -> Sample:
+    text = str(value).strip().lower()
+    if text == "all":
+        return "all"
+    if not text.isdecimal() or int(text) < 1:
+        raise ValueError(f'"{value}" is not a sample size. Write a number such as 5, or "all".')
+    return int(text)
+
+
+class SpotCheck(Section):
+    name: str = ""
+    """Tells it apart from the automation's other spot checks."""
+    schedule: ScheduleSetting | None = None
+    """When to draw a sample. Left out: weekly, a few hours before the report."""
+    items: str | None = None
+    """The source of what went in, or "claims" for what an agent says that it did."""
+    record: str | None = None
+    """The source where it should have ended up."""
+    ask: str | None = None
+    """A question for a person to answer about each item, in place of a record."""
+    match: Match = Field(default_factory=dict)
+    """How to find an item's record: record field = item column."""
+    where: Rules = Field(default_factory=dict)
+    """Only items that meet these rules were the automation's to handle."""
+    expect: Rules = Field(default_factory=dict)
+    """What a right record holds: record field = rule."""
+    pending_while: Rules = Field(default_factory=dict)
+    """An item waits while its record meets these rules."""
+    sample: Annotated[Sample, PlainValidator(parse_sample, json_schema_input_type=Sample)] = 5
+    """How many items to draw, or "all"."""
+    records: Literal["one_per_key", "one_per_item", "any"] = "one_per_key"
+    """How many records are right: one for each key, one for each item, or at least one."""
+    wait: Duration = timedelta(minutes=15)
+    """How long the automation has to handle an item."""
+    look_back: Duration = timedelta(days=7)
+    """How far back the very first sample reaches."""
+    unchanged: Names = Field(default_factory=list)
+    """Record fields that must still hold what they held when the agent posted its plan."""
+    no_extras: bool = False
+    """Also report records that no item asked for."""
+
+    @model_validator(mode="after")
+    def _hangs_together(self) -> Self:
+        if self.record and self.ask:
+            raise ValueError('"ask" stands in place of "record". Keep one of the two.')
+        if not self.record and not self.ask:
+            raise ValueError(
+                'Say where the work should have ended up: record = "the name of a source".'
+            )
+        if self.ask and not self.items:
+            raise ValueError('Say what to ask about: items = "the name of a source".')
+        if self.items and self.record and not self.match:
+            raise ValueError(
+                "Say how to find an item in the record: "
+                'match = { "record field" = "item column" }.'
+            )
+        if not self.items and not self.match and not self.expect:
+            raise ValueError(
+                'There is nothing to check yet. Add "items" and "match", or rules under "expect".'
+            )
+        if self.unchanged and self.items != CLAIMS:
+            raise ValueError('"unchanged" compares with an agent\'s plan. Add items = "claims".')
+        if self.no_extras and not (self.items and self.record):
+            raise ValueError('"no_extras" needs both "items" and "record".')
+        return self

@@ -1,0 +1,1 @@
+"""When we look, what we remember, and who is told."""
