@@ -1,0 +1,45 @@
+"""Keeping credentials with the service that they belong to, and out of what we say."""
+
+import re
+from base64 import b64encode
+from collections.abc import Iterable, Mapping
+from urllib.parse import quote, quote_plus
+
+import httpx
+
+_SECRET_NAME = re.compile("token|key|secret|pass|auth|sig|credential", re.IGNORECASE)
+_QUERY_STRING = re.compile(r"""\?[^\s"'=]+=[^\s"']*""")
+_SHORTEST_SECRET = 4
+
+
+def same_service(home: httpx.URL, other: httpx.URL) -> bool:
+    """The same scheme, host and port, or the same host moving up from http to https."""
+    if (home.host, home.port) != (other.host, other.port):
+        return False
+    return other.scheme == home.scheme or (other.scheme == "https" and home.port is None)
+
+
+def secrets_in(url: httpx.URL, headers: Mapping[str, str], auth: object) -> set[str]:
+    found = {url.password, *headers.values()}
+    found.update(value.rpartition(" ")[2] for value in headers.values())
+    found.update(value for name, value in url.params.multi_items() if _SECRET_NAME.search(name))
+    if isinstance(auth, tuple):
+        username, password = auth
+        found.update([password or username, b64encode(f"{username}:{password}".encode()).decode()])
+    return {secret for secret in found if len(secret) >= _SHORTEST_SECRET}
+
+
+def without_secrets(url: httpx.URL, secrets: set[str]) -> httpx.URL:
+    """A redirect or a next-page link often repeats our own query string, token and all."""
+    for name, value in url.params.multi_items():
+        if value in secrets:
+            url = url.copy_remove_param(name)
+    return url.copy_with(username="", password="")
+
+
+def scrubbed(text: str, secrets: Iterable[str]) -> str:
+    """Services quote the request in their errors."""
+    for secret in sorted(secrets, key=len, reverse=True):
+        for spelling in (secret, quote(secret, safe=""), quote_plus(secret)):
+            text = text.replace(spelling, "***")
+    return _QUERY_STRING.sub("", text)
