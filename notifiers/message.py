@@ -1,10 +1,22 @@
 """What is sent. Every string is plain text, which each notifier must keep plain."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal
 
 Tone = Literal["problem", "recovery", "notice"]
+
+POSSIBLE_REPEAT = "Possible repeat: an earlier try at sending this may already have reached you."
+
+
+def one_line(text: str) -> str:
+    return " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text).split())
+
+
+def is_web_link(address: str) -> bool:
+    """Only these are made clickable: a link can come from a record, and be anything."""
+    return address.lower().startswith(("https://", "http://"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,3 +58,20 @@ class Envelope:
     """The `Sent.reference` of the alert that this follows."""
     maybe_sent: bool = False
     """An earlier attempt may have gone through."""
+
+    def marked(self) -> Message:
+        """The message, opening with a warning if the reader may have had it before."""
+        message = self.message
+        if not self.maybe_sent:
+            return message
+        text, html = message.full_text, message.full_html
+        if html:
+            body = re.search(r"<body\b[^>]*>", html, re.IGNORECASE)
+            start = body.end() if body else 0
+            html = f"{html[:start]}<p>{POSSIBLE_REPEAT}</p>{html[start:]}"
+        return replace(
+            message,
+            parts=(Part("", POSSIBLE_REPEAT), *message.parts),
+            full_text=text and f"{POSSIBLE_REPEAT}\n\n{text}",
+            full_html=html,
+        )

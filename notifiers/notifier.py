@@ -1,11 +1,12 @@
 """What every channel has in common: one attempt, and an honest word on how it went."""
 
+import re
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, PlainValidator
 
 from notifiers.message import Envelope
 
@@ -38,19 +39,39 @@ class Uncertain:
     reason: str
 
 
-Attempt = Sent | FailedForNow | FailedForGood | Uncertain
+Failure = FailedForNow | FailedForGood | Uncertain
+Attempt = Sent | Failure
+
+
+def _seconds(value: object) -> float:
+    written = re.fullmatch(
+        r"(\d+(?:\.\d+)?) *(?:s|secs?|seconds?|(m|mins?|minutes?))?", str(value).strip().lower()
+    )
+    seconds = float(written[1]) * (60 if written[2] else 1) if written else 0
+    if not 0 < seconds <= 600:
+        raise ValueError(f'"{value}" is not a wait of up to 10 minutes. Write it like this: "10s".')
+    return seconds
+
+
+Seconds = Annotated[float, PlainValidator(_seconds, json_schema_input_type=str | float)]
 
 
 class Notifier(BaseModel, ABC):
     """A channel: its settings, and how to send to it. Retrying is the outbox's job."""
 
     model_config = ConfigDict(
-        extra="forbid", frozen=True, use_attribute_docstrings=True, defer_build=True
+        extra="forbid",
+        frozen=True,
+        use_attribute_docstrings=True,
+        defer_build=True,
+        hide_input_in_errors=True,
     )
 
     takes_full_report: ClassVar[bool] = False
 
     type: str
+    timeout: Seconds = 15
+    """How long to wait for one answer, such as "10s"."""
 
     @abstractmethod
     def send(self, envelope: Envelope) -> Attempt:
