@@ -1,0 +1,64 @@
+"""Typed cells from workbooks, databases and APIs, as text that reads back rightly."""
+
+import json
+from collections.abc import Mapping
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+
+from checks.conventions import Conventions
+from checks.values.locales import decimal_mark
+from checks.values.numbers import number_text
+
+# Past this, writing every zero out could take all the memory there is.
+_LARGEST_EXPONENT = 400
+
+
+def cell_text(value: object, conventions: Conventions) -> str:
+    match value:
+        case str():
+            return value
+        case None:
+            return ""
+        case bool():
+            return "true" if value else "false"
+        case float() | Decimal():
+            text = _number(value)
+            if "." in text and not conventions.plain_numbers:
+                return text.replace(".", decimal_mark(conventions.locale))
+            return text
+        case datetime() | date() | time():
+            return value.isoformat()
+        case timedelta():
+            minutes, seconds = divmod(round(abs(value).total_seconds()), 60)
+            sign = "-" if value.days < 0 else ""
+            return f"{sign}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+        case bytes() | bytearray() | memoryview():
+            try:
+                return bytes(value).decode()
+            except UnicodeDecodeError:
+                return value.hex()
+        case list() | tuple() | Mapping():
+            return _json(value)
+    return str(value)
+
+
+def _number(value: float | Decimal) -> str:
+    number = Decimal(str(value))
+    if number.is_finite() and abs(number.adjusted()) < _LARGEST_EXPONENT:
+        return number_text(number)
+    return str(number)
+
+
+def _json(value: object) -> str:
+    """json.dumps would refuse a Decimal, or round it through a float."""
+    match value:
+        case list() | tuple():
+            return f"[{', '.join(map(_json, value))}]"
+        case Mapping():
+            pairs = (f"{_json(str(name))}: {_json(part)}" for name, part in value.items())
+            return f"{{{', '.join(pairs)}}}"
+        case None | bool() | int():
+            return json.dumps(value)
+        case float() | Decimal():
+            return _number(value)
+    return json.dumps(cell_text(value, Conventions()), ensure_ascii=False)

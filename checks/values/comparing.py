@@ -1,0 +1,140 @@
+"""The one way in to every kind: compare two values, make a key of one, or tidy it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import timedelta
+
+from checks.conventions import Conventions
+from checks.durations import LONGEST, parse_duration
+from checks.values.bools import compare_bools, tidy_bool
+from checks.values.causes import BLANK, NOT_BLANK, is_spreadsheet_error, junk_in
+from checks.values.dates import compare_dates, compare_datetimes, tidy_date, tidy_datetime
+from checks.values.ids import compare_ids, id_key, tidy_id
+from checks.values.lists import compare_lists, members, read_list
+from checks.values.numbers import compare_numbers, read_number, tidy_number
+from checks.values.phones import compare_phones, tidy_phone
+from checks.values.spelling import bare, folded, is_blank
+from checks.values.terms import Kind, Mismatch, Terms, Tolerance, Unreadable
+from checks.values.texts import (
+    compare_emails,
+    compare_exact,
+    compare_names,
+    compare_text,
+    name_key,
+    read_email,
+)
+
+_COMPARE: dict[Kind, Callable[[str, str, Terms], Mismatch | None]] = {
+    "text": compare_text,
+    "name": compare_names,
+    "email": compare_emails,
+    "phone": compare_phones,
+    "number": compare_numbers,
+    "money": compare_numbers,
+    "date": compare_dates,
+    "datetime": compare_datetimes,
+    "bool": compare_bools,
+    "id": compare_ids,
+    "list": compare_lists,
+    "exact": compare_exact,
+}
+# Each gives None for a text that is not of its kind.
+_TIDY: dict[Kind, Callable[[str, Conventions], str | None]] = {
+    "email": lambda text, _: read_email(text),
+    "phone": tidy_phone,
+    "number": tidy_number,
+    "money": tidy_number,
+    "date": tidy_date,
+    "datetime": tidy_datetime,
+    "bool": lambda text, _: tidy_bool(text),
+    "id": lambda text, _: tidy_id(text),
+    "list": lambda text, _: ";".join(read_list(text)),
+    "exact": lambda text, _: "" if is_blank(text) else text,
+}
+_KEYS: dict[Kind, Callable[[str], str]] = {
+    "text": folded,
+    "name": name_key,
+    "id": id_key,
+    "list": lambda text: "\n".join(sorted(members(text))),
+}
+_NUMBERS = ("number", "money")
+_TIMES = ("date", "datetime")
+
+
+def comparer(
+    kind: Kind,
+    expected: Conventions,
+    found: Conventions,
+    *,
+    within: str | None = None,
+    guessed: bool = False,
+) -> Callable[[str, str], Mismatch | None]:
+    """A function of the expected and the found text, which gives None when they are the same.
+
+    It raises Unreadable when the expected text says nothing to hold the record to.
+    A `within` that does not suit the kind is a ValueError, here and now.
+    """
+    tolerance = Tolerance()
+    if within is not None:
+        kind, tolerance = _tolerance(within, kind, expected, guessed)
+    terms = Terms(expected, found, tolerance, guessed)
+    compare_kind = _COMPARE[kind]
+    # "04/03/2026" is another day in a British source than in an American one.
+    reads_alike = (kind not in _NUMBERS + _TIMES or expected.locale == found.locale) and (
+        kind != "datetime" or expected.timezone == found.timezone
+    )
+
+    def compare(wanted: str, held: str) -> Mismatch | None:
+        if is_spreadsheet_error(wanted):
+            raise Unreadable(
+                "The expected value is a spreadsheet error. Mend the formula that it comes from."
+            )
+        if reads_alike and wanted == held:
+            return None
+        if is_blank(wanted):
+            is_empty = is_blank(held) or (kind == "list" and not read_list(held))
+            return None if is_empty else junk_in(held) or NOT_BLANK
+        try:
+            mismatch = compare_kind(wanted, held, terms)
+        except Unreadable:
+            mismatch = compare_text(wanted, held, terms)
+            if mismatch and not guessed:
+                raise
+        if mismatch is None or mismatch.cause == BLANK.cause:
+            return mismatch
+        return junk_in(held, wanted) or mismatch
+
+    return compare
+
+
+def _tolerance(
+    within: str, kind: Kind, conventions: Conventions, guessed: bool
+) -> tuple[Kind, Tolerance]:
+    """The tolerance, and the kind: one that was only guessed gives way to what `within` implies."""
+    size = read_number(within, replace(conventions, plain_numbers=True))
+    is_share = "%" in within
+    if size is None:
+        if kind in _TIMES or guessed:
+            return kind if kind in _TIMES else "datetime", Tolerance(time=parse_duration(within))
+    elif size >= 0:
+        if kind == "date" and not is_share:
+            return kind, Tolerance(time=timedelta(days=int(min(size, LONGEST.days))))
+        if kind in _NUMBERS or (guessed and kind not in _TIMES):
+            return "number", Tolerance(share=size) if is_share else Tolerance(amount=size)
+    raise ValueError(
+        f'within = "{within}" does not suit a value compared as {kind}. For numbers and money '
+        'write "0.01" or "2%", and for dates and times "5m" or "1d".'
+    )
+
+
+def tidy(kind: Kind, text: str, conventions: Conventions) -> str:
+    """The clean spelling, to build other values from or to look up: "#1042" gives "1042"."""
+    return (kind in _TIDY and _TIDY[kind](text, conventions)) or bare(text)
+
+
+def key_form(kind: Kind, conventions: Conventions) -> Callable[[str], str]:
+    """A function that gives the same text for every spelling of a key, and "" for a blank."""
+    if kind in _KEYS:
+        return _KEYS[kind]
+    tidy_kind = _TIDY[kind]
+    return lambda text: tidy_kind(text, conventions) or folded(text)

@@ -1,0 +1,170 @@
+"""Working out a column's kind when the owner leaves `as` out.
+
+The wrong guess to fear is one that is too forgiving, so what could be a code is an id, and what
+could be in a meaningful order is text. A header is believed only if the values bear it out.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+from itertools import islice
+
+from checks.conventions import Conventions
+from checks.values.bools import read_bool
+from checks.values.causes import junk_in
+from checks.values.ids import tidy_id
+from checks.values.lists import read_list, separator_of
+from checks.values.numbers import is_code, read_amount
+from checks.values.phones import read_phone
+from checks.values.spelling import bare, folded, unaccented
+from checks.values.terms import Kind
+from checks.values.texts import read_email
+from checks.values.times import read_time
+
+Sample = tuple[str, Conventions]
+
+_MOST_SAMPLES = 200
+# In order: "Phone number" is a phone, "Invoice date" a date, and "Price ID" an id.
+_HEADER_WORDS: dict[Kind, str] = {
+    "email": r"\w*e ?mail\w*|mail|correo|courriel",
+    "phone": r"\w*phone\w*|tele?fo\w+|tel|mobile?|cell|fax|whatsapp|handy|celular|movil|電話\w*",
+    "date": r"\w*date|dob|birthday|born|\w*datum|fecha|\w*日付",
+    "datetime": r"\w*time|timestamp|created|updated|modified|at$",
+    "id": r"ids?|sku|zip\w*|\w*code|postal|plz|cep|ref|reference|uuid|iban|isbn|ean|upc|version"
+    r"|(?:number|num|no|nr)(?! of)|\w*nummer|numero|key",
+    "money": r"amount|price|total|subtotal|cost|fee|balance|budget|revenue|salary|tax|vat|paid"
+    r"|discount|refund|deposit|\w*betrag|\w*preis|montant|prix|importe|precio|bedrag|prijs|金額",
+    "number": r"quantity|qty|count|number of|weight|hours|rate|score|percent\w*|age|stock|units"
+    r"|length|width|height|distance|menge|anzahl|quantite|cantidad|aantal",
+    "list": r"tags|labels|categories|interests|services|topics|skills|choices|options|groups",
+    "name": r"(?:first|last|full|sur|nick)?name|(?:vor|nach)name|\w*naam|nom|prenom|nombre|nome",
+}
+_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_PHONE = re.compile(
+    r"\+\d[\d ().-]{7,}|(?:1[ .-]?)?(?:\(\d{2,5}\) ?\d{3,5}|\d{3}[ .-]\d{3})[ .-]?\d{4}\b"
+    r"|0\d{1,4}(?:[ .]\d{2,8}){1,4}(?<=.{10})$"
+)
+_SHORT_OR_COUNTED = re.compile(r"-?\d+(?:[.,]\d+)?|\d\d?([-.])\d\d?\1\d\d|[\d:]+")
+_TRAILING_ZERO = re.compile(r"\d+\.\d*[1-9]0+")
+_CODE = re.compile(r"#?(?=\D*\d)[\w./#-]+|(?=\D*\d)[A-Z\d]{1,5}(?: [A-Z\d]{1,5})+")
+_NAME = re.compile(r"[^\W\d_]+(?:[ .,'-]+[^\W\d_]+){0,5}\.?")
+
+
+def guess_kind(headers: Sequence[str], samples: Sequence[Sample]) -> Kind:
+    """The kind of a field, from its columns' names and values; the expected side's come first."""
+    hints = _hints(headers)
+    usable = ((text, conventions) for text, conventions in samples if not junk_in(text))
+    values = list(islice(usable, _MOST_SAMPLES))
+    if not values:
+        return hints[0] if hints else "text"
+    column = _Column(values)
+    for hint in hints:
+        if kind := _confirmed(hint, column):
+            return kind
+    return _by_values(column)
+
+
+def _hints(headers: Sequence[str]) -> list[Kind]:
+    words = " | ".join(
+        " ".join(re.findall(r"[^\W_]+", unaccented(folded(_CAMEL_HUMP.sub(" ", header)))))
+        for header in headers
+    ).split(" | ")
+    return [
+        kind
+        for kind, pattern in _HEADER_WORDS.items()
+        if any(re.search(rf"\b(?:{pattern})\b", header) for header in words)
+    ]
+
+
+class _Column:
+    def __init__(self, samples: list[Sample]) -> None:
+        self.written = [text for text, _ in samples]
+        self.samples = [(bare(text), conventions) for text, conventions in samples]
+        self.texts = [text for text, _ in self.samples]
+
+    def mostly(self, fits: Callable[[str, Conventions], object]) -> bool:
+        """The record may be wrong throughout, so in a tie the expected side decides."""
+        fitting = [bool(fits(text, conventions)) for text, conventions in self.samples]
+        return 2 * sum(fitting) + fitting[0] > len(fitting)
+
+    def mostly_like(self, fits: Callable[[str], object]) -> bool:
+        return self.mostly(lambda text, _: fits(text))
+
+
+def _confirmed(hint: Kind, column: _Column) -> Kind | None:
+    match hint:
+        case "email" if column.mostly_like(read_email):
+            return hint
+        case "phone" if column.mostly_like(read_phone):
+            return hint
+        case "date" | "datetime" if column.mostly(read_time):
+            return _date_or_datetime(column)
+        case "id" if column.mostly_like(lambda text: _CODE.fullmatch(tidy_id(text))):
+            return hint
+        case "money" | "number" if column.mostly(_is_amount):
+            return hint
+        case "list":
+            return hint
+        case "name" if column.mostly_like(_NAME.fullmatch):
+            return hint
+    return None
+
+
+def _by_values(column: _Column) -> Kind:
+    if column.mostly_like(read_email):
+        return "email"
+    if column.mostly_like(lambda text: read_bool(text) is not None) and any(
+        read_bool(text) is not None and not text[:1].isdigit() for text in column.texts
+    ):
+        return "bool"
+    if column.mostly(_is_plainly_a_time):
+        return _date_or_datetime(column)
+    if column.mostly_like(read_phone) and any(map(_PHONE.match, column.texts)):
+        return "phone"
+    if column.mostly(_is_amount):
+        return _number_or_id(column)
+    if _is_set_of_choices(column):
+        return "list"
+    if column.mostly_like(lambda text: _CODE.fullmatch(tidy_id(text))):
+        return "id"
+    is_name = column.mostly_like(lambda text: _NAME.fullmatch(text) and text.istitle())
+    return "name" if is_name and not any("," in text for text in column.texts) else "text"
+
+
+def _is_amount(text: str, conventions: Conventions) -> bool:
+    return read_amount(text, conventions) is not None and not is_code(text)
+
+
+def _is_plainly_a_time(text: str, conventions: Conventions) -> bool:
+    return not _SHORT_OR_COUNTED.fullmatch(text) and read_time(text, conventions) is not None
+
+
+def _date_or_datetime(column: _Column) -> Kind:
+    times = (read_time(*sample) for sample in column.samples)
+    first = next(filter(None, times))
+    return "datetime" if first.clock else "date"
+
+
+def _number_or_id(column: _Column) -> Kind:
+    amounts = [amount for sample in column.samples if (amount := read_amount(*sample))]
+    if any(amount.currencies for amount in amounts):
+        return "money"
+    figures = {text for text, conventions in column.samples if read_amount(text, conventions)}
+    if any(map(is_code, figures)) or all(tidy_id(text).isdecimal() for text in figures if "E+" not in text.upper()):
+        return "id"
+    # 7.10 may be the version after 7.9, unless the column keeps two places as prices do.
+    prices = [text for text in figures if re.fullmatch(r"\d+\.\d\d", text)]
+    is_plain = all(re.fullmatch(r"[\d.]+", text) for text in figures)
+    if is_plain and len(prices) < 3 and any(map(_TRAILING_ZERO.fullmatch, figures)):
+        return "id"
+    return "number"
+
+
+def _is_set_of_choices(column: _Column) -> bool:
+    """Short words that each system joins in its own way come from a field of several choices."""
+    separators = set(map(separator_of, column.written)) - {None}
+    choices = (choice for text in column.written for choice in read_list(text))
+    return (
+        len(separators) > 1
+        and not separators.isdisjoint("[;|")
+        and all(_NAME.fullmatch(choice) for choice in choices)
+    )

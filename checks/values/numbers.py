@@ -1,0 +1,158 @@
+"""Numbers and amounts of money, as exact decimals."""
+
+import re
+from decimal import Context, Decimal
+from typing import NamedTuple
+
+from checks.conventions import Conventions
+from checks.values.causes import OTHER, TRUNCATED, lost_as_number
+from checks.values.currencies import currencies_of
+from checks.values.ids import compare_ids
+from checks.values.locales import decimal_mark
+from checks.values.spelling import bare, digits_of
+from checks.values.terms import Mismatch, Terms, Unreadable
+
+_LONGEST = 200
+# The usual 28 digits would round a long number, and so hide a difference in its tail.
+_EXACT = Context(prec=2 * _LONGEST)
+_USUAL = re.compile(r"(\$?)((?:[0-9]{1,30}|[1-9][0-9]{0,2}(?:,[0-9]{3}){1,9}(?=\.))(?:\.[0-9]{1,2})?)")
+_WRITTEN = re.compile(
+    r"(?P<before>\D*?)(?P<figure>\d(?:[\d.,' ]*\d)?|(?<![^\W\d])[.,]\d+)"
+    r"(?P<exponent>[Ee][-+]?\d{1,2})?(?:[.,]-{1,2}|/-|\.(?!\S))?(?P<after>\D*)"
+)
+_GROUPED = re.compile(r"\d*|[1-9]\d{0,2}([.,' ])(?:(?:\d{3}\1)*|(?:\d\d\1)*)\d{3}")
+_EITHER_WAY = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+_MINUS = re.compile(r"[-▲△]|\(.*\)|\bCR$", re.IGNORECASE)
+_SIGNS = re.compile(r"[-+▲△()%]|\b[CD]R$", re.IGNORECASE)
+_ACCOUNTING_ZERO = re.compile(r"^([$€£¥₹] ?)-$|^-( [$€£])$")
+_CODE = re.compile(r"'?0\d+(?:\.\d+)?|\d+[Ee]\d+|[A-Za-z]+-?\d+")
+
+
+class Amount(NamedTuple):
+    value: Decimal
+    currencies: frozenset[str] | None = None
+    """What its symbol may stand for, if it has one."""
+
+
+def read_amount(text: str, conventions: Conventions) -> Amount | None:
+    if usual := _USUAL.fullmatch(text):
+        value = Decimal(usual[2].replace(",", ""))
+        return Amount(value, currencies_of("$", conventions.locale) if usual[1] else None)
+    if len(text := bare(text)) > _LONGEST:
+        return None
+    written = _WRITTEN.fullmatch(_ACCOUNTING_ZERO.sub(r"\g<1>0\g<2>", text))
+    figure = written and _figure(written["figure"], conventions)
+    if not written or not figure:
+        return None
+    around = f"{written['before']} {written['after']}".strip()
+    minuses = len(_MINUS.findall(around))
+    if minuses > 1 or around.count("(") != around.count(")"):
+        return None
+    value = Decimal("-" * minuses + figure + (written["exponent"] or ""))
+    if "%" in around:
+        value = value.scaleb(-2, _EXACT)
+    if not (marks := _SIGNS.sub("", around).strip()):
+        return Amount(value)
+    currencies = currencies_of(marks, conventions.locale)
+    return Amount(value, currencies) if currencies else None
+
+
+def _figure(written: str, conventions: Conventions) -> str | None:
+    """Digits and at most a point. The locale decides only what could be read either way."""
+    last = max(written.rfind("."), written.rfind(","))
+    mark = written[last]
+    if _EITHER_WAY.fullmatch(written):
+        has_fraction = mark == decimal_mark(conventions.locale) or (
+            mark == "." and conventions.plain_numbers
+        )
+    else:
+        has_fraction = last >= 0 and written.count(mark) == 1
+    whole, fraction = (written[:last], written[last + 1 :]) if has_fraction else (written, "")
+    if not _GROUPED.fullmatch(whole) or digits_of(fraction) != fraction:
+        return None
+    return f"{digits_of(whole)}.{fraction}"
+
+
+def read_number(text: str, conventions: Conventions) -> Decimal | None:
+    amount = read_amount(text, conventions)
+    return amount.value if amount else None
+
+
+def number_text(value: Decimal) -> str:
+    """With a point, and without grouping, an exponent or needless zeros."""
+    text = f"{value:f}" if value else "0"
+    return text.rstrip("0").rstrip(".") if "." in text else text
+
+
+def tidy_number(text: str, conventions: Conventions) -> str | None:
+    value = read_number(text, conventions)
+    if value is None:
+        return None
+    if len(text) > 15 and _is_float_noise(value, short := Decimal(f"{value:.8f}")):
+        value = short
+    return number_text(value)
+
+
+def is_code(text: str) -> bool:
+    """Whether reading it as a number would lose something: "02139", "12E3", "CAD100"."""
+    return _CODE.fullmatch(text.strip()) is not None
+
+
+def compare_numbers(expected: str, found: str, terms: Terms) -> Mismatch | None:
+    wanted, held = read_amount(expected, terms.expected), read_amount(found, terms.found)
+    if wanted is None:
+        raise Unreadable("The expected value is not a number.")
+    if held is None:
+        return Mismatch("other", "The record does not hold a number.")
+    if terms.guessed and not wanted.currencies and (is_code(bare(expected)) or is_code(bare(found))):
+        return compare_ids(expected, found, terms)
+    if terms.guessed and is_code(expected):
+        return compare_ids(expected, found, terms)
+    if wanted.currencies and held.currencies and wanted.currencies.isdisjoint(held.currencies):
+        return Mismatch("currency", "The amount is in another currency.")
+    if wanted.value == held.value:
+        return None
+    allowed = terms.within.amount + terms.within.share * abs(wanted.value)
+    if abs(wanted.value - held.value) <= allowed:
+        return None
+    if _is_float_noise(wanted.value, held.value) or _is_float_noise(held.value, wanted.value):
+        return None
+    return _cause(expected, found, wanted.value, held.value)
+
+
+def _places(value: Decimal) -> int:
+    return -int(value.as_tuple().exponent)
+
+
+def _is_float_noise(long: Decimal, short: Decimal) -> bool:
+    """Whether `long` is `short` as binary arithmetic leaves it: 0.30000000000000004 for 0.3."""
+    if len(long.as_tuple().digits) < 15 or _places(long) < max(7, _places(short) + 1):
+        return False
+    noise = max(abs(long) * Decimal("1e-14"), Decimal("1e-11"))
+    return abs(long - short) <= min(noise, Decimal("0.5").scaleb(-_places(short)))
+
+
+def _cause(expected: str, found: str, wanted: Decimal, held: Decimal) -> Mismatch:
+    if wanted == -held:
+        return Mismatch("sign_flipped", "The size is right, but plus and minus are reversed.")
+    if wanted == held * 100 or held == wanted * 100:
+        return Mismatch(
+            "times_100",
+            "It is out by a factor of 100; cents and whole units were probably mixed up.",
+        )
+    if any(digits_of(expected[: mark.start()]) == digits_of(found) for mark in re.finditer("[.,]", expected)) and held == int(held) and digits_of(found) == digits_of(number_text(held)):
+        return TRUNCATED
+    if rounded := lost_as_number(number_text(wanted), found):
+        return rounded
+    shifted = wanted and held and wanted.scaleb(held.adjusted() - wanted.adjusted()) == held
+    if shifted and (_places(wanted.normalize()) > 0 or _places(held.normalize()) > 0 or digits_of(expected) == digits_of(found)):
+        return Mismatch(
+            "decimal_separator",
+            "The decimal mark was lost or misread; the two systems may use different locales.",
+        )
+    if _places(held.normalize()) < _places(wanted) and abs(wanted - held) < 1:
+        if number_text(wanted).startswith(number_text(held)):
+            return TRUNCATED
+        if abs(wanted - held) <= Decimal("0.5").scaleb(-max(_places(held.normalize()), 0)):
+            return Mismatch("other", "It looks rounded; `within` allows a small difference.")
+    return OTHER

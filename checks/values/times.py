@@ -1,0 +1,175 @@
+"""Reading dates and times as people and programs write them.
+
+Every word and figure must be accounted for, and nothing is filled in from today's date. A lenient
+parser would make a date of "12" or "May", and would read GMT-4 as four hours ahead.
+"""
+
+import re
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from decimal import Decimal
+from functools import lru_cache
+from typing import NamedTuple
+
+from checks.conventions import Conventions
+from checks.values.locales import (
+    date_order,
+    date_word,
+    day_comes_first,
+    month_numbers,
+    weekday_words,
+)
+from checks.values.spelling import bare
+from checks.values.zones import read_zone
+
+DAY = timedelta(days=1)
+MINUTE = timedelta(minutes=1)
+SECOND = timedelta(seconds=1)
+UNIX_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_SHEET_EPOCH = date(1899, 12, 30)
+_LONGEST = 120
+
+_CLOCK = re.compile(
+    r"(?:(?P<early>午前|午後|上午|下午|오전|오후) ?)?(?<![\d:])(?P<hour>\d\d?)"
+    r"(?:(?::| ?h ?|[時时]|시 ?|\.(?=\d\d(?:\.\d\d)? ?(?:[ap]\.?m|uhr|uur)))(?P<minute>\d\d?)"
+    r"(?:[:.分](?P<second>\d\d?)(?:[.,](?P<fraction>\d{1,9}))?)?[分秒분]?"
+    r"|[h時时](?!\w)|(?= ?(?:[ap]\.? ?m\b|uhr|uur)))"
+    r" ?(?:(?P<half>[ap])\.? ?m\b\.?|uhr|uur|hrs?\b|h\b)?",
+    re.IGNORECASE,
+)
+_DOTTED_CLOCK = re.compile(r"(?<=\d{4} )(\d\d?)\.(\d\d)(?:\.(\d\d))?$")
+_COMPACT = re.compile(r"(\d{4})(\d\d)(\d\d)(?:T?(\d\d)(\d\d)(\d\d)(Z|[-+]\d{4})?)?")
+_COUNTED = re.compile(r"(?:/Date\()?(-?\d{9,16}|[1-7]\d{4})(?:[.,](\d+))?(?:(?:[-+]\d{4})?\)/)?")
+_PIECE = re.compile(r"\d+|[^\W\d]+")
+_FILLER = re.compile(
+    r"st|nd|rd|th|er|o|º|t|at|on|of|the|de|del|d|a|as|la|las|le|les|el|um|am|den|om|op|alle|ore"
+    r"|kl|klo|r|г|[年月日년월일]|[日]?[月火水木金土日]曜日"
+)
+_ERAS = {"令和": 2018, "平成": 1988, "昭和": 1925}
+
+
+class Written(NamedTuple):
+    """A date, a time of day or both, before any time zone is assumed."""
+
+    day: date | None
+    clock: time | None = None
+    """It carries a zone if one was written."""
+    precision: timedelta = DAY
+    short_year: bool = False
+    out_of_order: bool = False
+    """It is a date only with day and month the other way round from the locale's."""
+
+    def moment(self, zone: tzinfo, fold: int = 0) -> datetime:
+        """When it starts, in UTC. `fold` picks one of the two hours when the clocks go back."""
+        clock = self.clock or time()
+        local = datetime.combine(self.day or UNIX_EPOCH.date(), clock, clock.tzinfo or zone)
+        return (local.replace(fold=1) if fold else local).astimezone(UTC)
+
+
+def read_time(text: str, conventions: Conventions) -> Written | None:
+    return _read(text, conventions.locale, conventions.timezone) if len(text) < _LONGEST else None
+
+
+@lru_cache(maxsize=16_384)
+def _read(text: str, locale: str, local: tzinfo) -> Written | None:
+    text = bare(text)
+    try:
+        if compact := _COMPACT.fullmatch(text):
+            text = "{}-{}-{} {}:{}:{}{}".format(*compact.groups("")).removesuffix(" ::")
+        elif counted := _COUNTED.fullmatch(text):
+            return _counted(counted[1], counted[2] or "0")
+        text = _DOTTED_CLOCK.sub(lambda dotted: dotted[0].replace(".", ":"), text)
+        clock = _CLOCK.search(text)
+        return _with_clock(text, clock, locale, local) if clock else _day(text, locale)
+    except (ValueError, OverflowError):
+        return None
+
+
+def _counted(whole: str, fraction: str) -> Written:
+    """A spreadsheet's count of days, or seconds (or smaller units) since 1970."""
+    if len(whole) == 5:
+        days, seconds = divmod(round(Decimal(f"{whole}.{fraction}") * 86_400), 86_400)
+        day = _SHEET_EPOCH + timedelta(days=days)
+        clock = (UNIX_EPOCH + seconds * SECOND).time()
+        return Written(day, clock, SECOND) if seconds else Written(day)
+    length = len(whole.lstrip("-"))
+    places = 6 if length <= 10 else 3 if length <= 13 else 0
+    microseconds = int(Decimal(f"{whole}.{fraction}").scaleb(places))
+    moment = UNIX_EPOCH + timedelta(microseconds=microseconds)
+    return Written(moment.date(), moment.timetz(), precision_of(moment.microsecond))
+
+
+def precision_of(microsecond: int) -> timedelta:
+    """For a time with seconds. Programs pad with zeros, so those say nothing."""
+    if not microsecond:
+        return SECOND
+    return timedelta(microseconds=1 if microsecond % 1000 else 1000)
+
+
+def _with_clock(text: str, clock: re.Match[str], locale: str, local: tzinfo) -> Written:
+    before, after = text[: clock.start()], text[clock.end() :].strip()
+    zone = None
+    if after:
+        zone, rest = _zone_at_start(after, local)
+        before += f" {rest}"
+    hour = int(clock["hour"])
+    if half := clock["half"] or clock["early"]:
+        is_late = half in ("p", "P", "午後", "下午", "오후")
+        if hour > 12 and not is_late:
+            raise ValueError(text)
+        hour = (hour if hour > 23 else hour % 12) + 12 * is_late
+    microsecond = int((clock["fraction"] or "").ljust(6, "0")[:6])
+    at = time(hour, int(clock["minute"] or 0), int(clock["second"] or 0), microsecond, zone)
+    precision = precision_of(microsecond) if clock["second"] else MINUTE
+    day = _day(before, locale) if before.strip() else Written(None)
+    return Written(day.day, at, precision, day.short_year, day.out_of_order)
+
+
+def _zone_at_start(text: str, local: tzinfo) -> tuple[tzinfo | None, str]:
+    """The zone that follows a time, and whatever of the date comes after that."""
+    if zone := read_zone(text.strip("()[]"), local):
+        return zone, ""
+    # What follows an offset in brackets or as an abbreviation only repeats it.
+    first, _, rest = re.sub(r" ?[(\[].*[)\]]$", "", text).partition(" ")
+    if zone := read_zone(first.rstrip(","), local):
+        return zone, "" if read_zone(rest, local) else rest
+    return None, text
+
+
+@lru_cache(maxsize=16_384)
+def _day(text: str, locale: str) -> Written:
+    for era, year_before in _ERAS.items():
+        if reign := re.match(rf"{era}(\d+)", text):
+            text = f"{year_before + int(reign[1])}{text[reign.end() :]}"
+    pieces = _PIECE.findall(text)
+    figures = [piece for piece in pieces if piece.isdecimal()]
+    month = _month([date_word(piece) for piece in pieces if not piece.isdecimal()], locale)
+    if len(figures) != (2 if month else 3) or re.search(r"[^\w\s,./'()-]", text):
+        raise ValueError(text)
+    year_leads = len(figures[0]) == 4 or (
+        not month and len(figures[2]) == 2 and date_order(locale) == "ymd"
+    )
+    year = figures.pop(0 if year_leads else -1)
+    if len(year) not in (2, 4) or any(len(figure) > 2 for figure in figures):
+        raise ValueError(text)
+    day = int(figures[-1])
+    out_of_order = False
+    if not month:
+        month = int(figures[0])
+        if not year_leads and day_comes_first(locale):
+            day, month = month, day
+        if out_of_order := month > 12 and not year_leads:
+            day, month = month, day
+    century = 0 if len(year) == 4 else 2000 if int(year) < 69 else 1900
+    return Written(date(century + int(year), month, day), None, DAY, len(year) == 2, out_of_order)
+
+
+def _month(words: list[str], locale: str) -> int | None:
+    """The month that the words name, if any. Other words must be ones that say nothing."""
+    month = None
+    # From the end, since "mar." before a French or Spanish date is Tuesday.
+    for word in reversed(words):
+        if not month and word in month_numbers(locale):
+            month = month_numbers(locale)[word]
+        elif not _FILLER.fullmatch(word) and word not in weekday_words(locale):
+            raise ValueError(word)
+    return month
