@@ -27,9 +27,13 @@ _KEY = re.compile(rf"{_QUOTED_KEY}|[A-Za-z_][\w-]{{0,80}}\s{{0,9}}:")
 _AFTER_STRING = rf"""\s*(?:,\s*)?(?:[}}\]]|\Z|{_KEY.pattern})|\s*,\s*["'“{{\[]"""
 # Make does not escape the quotes in a mapped value, so a quote ends a string only where the JSON
 # could go on. The next key always ends it: a lost quote must not pull other fields into an error.
-_STRING = re.compile(
-    rf"""["'“]((?:\\.|.)*?)(?:["'”](?={_AFTER_STRING})|(?=,? ?{_QUOTED_KEY})|\Z)""", re.DOTALL
-)
+_NEXT_FIELD = rf"""[,{{]\s{{0,99}}{_QUOTED_KEY}|{_QUOTED_KEY}\s{{0,9}}["'{{\[]"""
+_STRINGS = {
+    opening: re.compile(
+        rf"{opening}((?:\\.|.)*?)(?:{closing}(?={_AFTER_STRING})|(?={_NEXT_FIELD})|\Z)", re.DOTALL
+    )
+    for opening, closing in ('""', "''", "“”")
+}
 _BARE = re.compile(r"""[^,{}\[\]"'\n]+""")
 _GAP = re.compile(r"[\s,]*")
 _ESCAPE = re.compile(r'(?:\\u[0-9a-fA-F]{4})+|\\["\\/bfnrt]')
@@ -134,13 +138,17 @@ def _mended(text: str) -> Fields:
                 break
             inside.append(opened)
             at += 1
-        elif found := _STRING.match(text, at):
-            value, at = _ESCAPE.sub(lambda escape: json.loads(f'"{escape[0]}"'), found[1]), found.end()
-        elif found := _BARE.match(text, at):
-            value, at = found[0].strip(), found.end()
+        elif found := _STRINGS.get(text[at], _BARE).match(text, at):
+            value, at = _single_value(found), found.end()
         if isinstance(holder, list):
             holder.append(value if opened is None else opened)
         elif key is not None:
             holder.setdefault(key, value if opened is None else opened)
         key = None
     return top
+
+
+def _single_value(found: re.Match[str]) -> str | None:
+    if found.re is _BARE:
+        return None if found[0].strip() == "null" else found[0].strip()
+    return _ESCAPE.sub(lambda escape: json.loads(f'"{escape[0]}"'), found[1])
