@@ -1,0 +1,296 @@
+"""Each setting of a rule, as a function that says what is wrong with a record."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from decimal import Decimal
+from typing import NamedTuple
+
+from checks.conventions import Period
+from checks.readings import CannotCheck, Reading, Row
+from checks.rules.model import Constant, Rule
+from checks.rules.operands import Operand, guessed_kind, same_as_operand, value_operand
+from checks.rules.patterns import occurs, words_of
+from checks.values.spelling import folded
+from checks.values.causes import is_spreadsheet_error, junk_in
+from checks.values import (
+    Kind,
+    Mismatch,
+    Unreadable,
+    cell_text,
+    comparer,
+    is_blank,
+    read_list,
+    read_number,
+    read_period,
+)
+from checks.words import listed, quoted
+
+_JUNK = re.compile(
+    r"^\s*(?:(?:undefined|null|NULL|NaN|Invalid [Dd]ate|\[object \w+\])\s*)+$|\{\{[^{}]*\}\}"
+)
+_LIST_WORDS = frozenset(
+    ["tag", "tags", "label", "labels", "categories", "groups", "lists", "segments", "roles"]
+)
+_PROSE_WORDS = frozenset(
+    "address body comment comments description details memo message name note notes "
+    "subject summary text title".split()
+)
+_SEPARATOR = re.compile(r"[;|]|,(?!\d{2})")
+_SENTENCE = re.compile(r"[.!?](?:\s|$)|[@<]")
+_MOST_WORDS_IN_A_MEMBER = 4
+
+
+class Fault(NamedTuple):
+    expected: str
+    cause: str
+    explanation: str
+    unreadable: bool = False
+    """The value found is not of the kind asked about, so a filter cannot tell."""
+
+
+Condition = Callable[[Row, Row], Fault | None]
+"""Given an item and its record. Raises Unreadable when the item's side cannot be read."""
+
+
+def conditions_of(rule: Rule, found: Operand, items: Reading, own_row: bool) -> Iterator[Condition]:
+    def operand(value: Constant) -> Operand:
+        return value_operand(value, rule, items, found.conventions, own_row=own_row)
+
+    if rule.not_blank:
+        yield _filled_in(found)
+    if rule.blank:
+        yield _empty(found)
+    if rule.same_as is not None:
+        yield _same(same_as_operand(rule.same_as, rule, items), found, rule)
+    if rule.equals is not None:
+        yield _same(operand(rule.equals), found, rule)
+    if rule.one_of:
+        yield _one_of([operand(value) for value in rule.one_of], found, rule)
+    for value in rule.not_one_of or ():
+        yield _other_than(operand(value), found, rule)
+    for value in rule.contains or ():
+        yield _contains(operand(value), found, rule)
+    for value in rule.not_contains or ():
+        yield _lacks(operand(value), found, rule)
+    if rule.at_least is not None:
+        yield _bounded(operand(rule.at_least), found, rule, is_floor=True)
+    if rule.at_most is not None:
+        yield _bounded(operand(rule.at_most), found, rule, is_floor=False)
+    if rule.like is not None:
+        yield _like(operand(rule.like), found)
+
+
+def _is_junk(text: str) -> bool:
+    """Only what no person would write: "None" and "N/A" can be real answers."""
+    return is_spreadsheet_error(text) or _JUNK.search(text) is not None
+
+
+def _fault(expected: str, found: str, explanation: str = "", cause: str = "other") -> Fault:
+    if (is_blank(found) or _is_junk(found)) and (junk := junk_in(found)):
+        return Fault(expected, junk.cause, junk.explanation, not is_blank(found))
+    return Fault(expected, cause, explanation)
+
+
+def _filled_in(found: Operand) -> Condition:
+    def condition(_: Row, record: Row) -> Fault | None:
+        text = found.text(record)
+        return _fault("not blank", text) if is_blank(text) or _is_junk(text) else None
+
+    return condition
+
+
+def _empty(found: Operand) -> Condition:
+    def condition(_: Row, record: Row) -> Fault | None:
+        text = found.text(record)
+        return None if is_blank(text) else _fault("blank", text, "It should have been left empty.")
+
+    return condition
+
+
+def _same(expected: Operand, found: Operand, rule: Rule) -> Condition:
+    kind = rule.as_ or guessed_kind(expected, found)
+    if expected.untidied is None and found.untidied is None:
+        return _same_spelling(expected, found, rule, kind)
+    tidied, *others = (
+        _same_spelling(one, other, rule, kind)
+        for one in expected.spellings
+        for other in found.spellings
+    )
+
+    def condition(item: Row, record: Row) -> Fault | None:
+        expected.require_dates(item)
+        fault = tidied(item, record)
+        return fault if fault and all(other(item, record) for other in others) else None
+
+    return condition
+
+
+def _same_spelling(expected: Operand, found: Operand, rule: Rule, kind: Kind) -> Condition:
+    sides = expected.conventions, found.conventions
+    try:
+        compare = comparer(kind, *sides, within=rule.tolerance, guessed=not rule.as_)
+    except ValueError as error:
+        raise CannotCheck(f"The rule for {quoted(found.name)} cannot be used: {error}") from None
+    expected_text, found_text = expected.text, found.text
+
+    def condition(item: Row, record: Row) -> Fault | None:
+        wanted, held = expected_text(item), found_text(record)
+        mismatch = compare(wanted, held)
+        if mismatch is None:
+            return None
+        return Fault(wanted, mismatch.cause, mismatch.explanation, _is_junk(held))
+
+    return condition
+
+
+def _one_of(choices: Sequence[Operand], found: Operand, rule: Rule) -> Condition:
+    conditions = [_same(choice, found, rule) for choice in choices]
+
+    def condition(item: Row, record: Row) -> Fault | None:
+        faults, unreadable = [], None
+        for same in conditions:
+            try:
+                fault = same(item, record)
+            except Unreadable as error:
+                unreadable = error
+                continue
+            if fault is None:
+                return None
+            faults.append(fault)
+        if unreadable:
+            raise unreadable
+        expected = listed((fault.expected or "blank" for fault in faults), "or")
+        telling = next((fault for fault in faults if fault.cause != "other"), None)
+        return (telling or Fault("", "other", ""))._replace(expected=expected)
+
+    return condition
+
+
+def _other_than(unwanted: Operand, found: Operand, rule: Rule) -> Condition:
+    same = _same(unwanted, found, rule)
+
+    def condition(item: Row, record: Row) -> Fault | None:
+        fault = same(item, record)
+        if fault and not fault.unreadable:
+            return None
+        return _fault(f"anything but {unwanted.text(item) or 'blank'}", found.text(record))
+
+    return condition
+
+
+def _contains(wanted: Operand, found: Operand, rule: Rule) -> Condition:
+    is_list, spellings = _list_test(found, rule), wanted.spellings
+
+    def condition(item: Row, record: Row) -> Fault | None:
+        wanted.require_dates(item)
+        text, part = found.text(record), wanted.text(item)
+        as_list = is_list(text)
+        if is_blank(part) or any(_has(text, one.text(item), as_list, rule) for one in spellings):
+            return None
+        if as_list:
+            return _fault(f"contains {part}", text, "It is not among those listed.", "items_lost")
+        return _fault(f"contains {part}", text, "The text does not have these words.")
+
+    return condition
+
+
+def _lacks(unwanted: Operand, found: Operand, rule: Rule) -> Condition:
+    contains = _contains(unwanted, found, rule)
+
+    def condition(item: Row, record: Row) -> Fault | None:
+        part, fault = unwanted.text(item), contains(item, record)
+        if is_blank(part) or (fault and not fault.unreadable):
+            return None
+        return _fault(f"does not contain {part}", found.text(record))
+
+    return condition
+
+
+def _has(text: str, part: str, as_list: bool, rule: Rule) -> bool:
+    if not as_list:
+        return part in text if rule.as_ == "exact" else occurs(folded(part), folded(text))
+    form = str.strip if rule.as_ == "exact" else folded
+    members = set(map(form, read_list(text)))
+    return form(part) in members or members.issuperset(map(form, read_list(part) or [part]))
+
+
+def _list_test(found: Operand, rule: Rule) -> Callable[[str], bool]:
+    """Whether a cell lists members or is running text: by `as`, the heading, or its own shape."""
+    if rule.as_ in ("list", "text"):
+        return lambda _: rule.as_ == "list"
+    words = words_of(folded(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", found.name)))
+    if _LIST_WORDS.intersection(words):
+        return lambda _: True
+    if _PROSE_WORDS.intersection(words):
+        return _is_json_list
+    if sum(map(_looks_like_list, found.samples)) * 2 > len(found.samples):
+        return lambda text: _is_json_list(text) or _reads_as_members(text)
+    return _looks_like_list
+
+
+def _is_json_list(text: str) -> bool:
+    return text.startswith('["') and text.endswith("]")
+
+
+def _looks_like_list(text: str) -> bool:
+    return _is_json_list(text) or bool(_SEPARATOR.search(text) and _reads_as_members(text))
+
+
+def _reads_as_members(text: str) -> bool:
+    return not _SENTENCE.search(text) and all(
+        len(member.split()) <= _MOST_WORDS_IN_A_MEMBER for member in read_list(text)
+    )
+
+
+def _like(shape: Operand, found: Operand) -> Condition:
+    shapes, spellings = shape.spellings, found.spellings
+
+    def condition(item: Row, record: Row) -> Fault | None:
+        shape.require_dates(item)
+        for slot in shape.slots:
+            if is_blank(slot.text(item)):
+                raise Unreadable(f"{quoted(slot.name)} is blank, so there is nothing to look for.")
+        texts = [folded(spelling.text(record)) for spelling in spellings]
+        if any(one.pattern(item).fits(text) for one in shapes for text in texts):
+            return None
+        explanation = "It does not fit the pattern, in which * stands for anything."
+        return _fault(f"like {shape.text(item)}", found.text(record), explanation)
+
+    return condition
+
+
+def _bounded(limit: Operand, found: Operand, rule: Rule, is_floor: bool) -> Condition:
+    is_time = _is_time(limit, found, rule)
+    noun = "a date" if is_time else "a number"
+    read = read_period if is_time else read_number
+    words = "at least" if is_floor else "at most"
+    side = ("early", "late") if is_time else ("low", "high")
+
+    def condition(item: Row, record: Row) -> Fault | None:
+        limit_text, text = limit.text(item), found.text(record)
+        edge, value = read(limit_text, limit.conventions), read(text, found.conventions)
+        if edge is None:
+            raise Unreadable(f"The limit for {quoted(found.name)}, {quoted(limit_text)}, is not {noun}.")
+        if value is None:
+            fault = _fault(f"{words} {limit_text}", text, f"It is not {noun}.")
+            return fault._replace(unreadable=not is_blank(text))
+        if _in_order(edge, value) if is_floor else _in_order(value, edge):
+            return None
+        return Fault(f"{words} {limit_text}", "other", f"It is too {side[not is_floor]}.")
+
+    return condition
+
+
+def _is_time(limit: Operand, found: Operand, rule: Rule) -> bool:
+    if kind := rule.as_ or limit.kind:
+        return kind in ("date", "datetime")
+    if any(read_number(sample, limit.conventions) is not None for sample in limit.samples):
+        return False
+    return any(read_period(sample, limit.conventions) for sample in limit.samples)
+
+
+def _in_order(low: Decimal | Period, high: Decimal | Period) -> bool:
+    if isinstance(low, Period) and isinstance(high, Period):
+        # A bare date is a whole day, and a time within that day is neither before nor after it.
+        return low.start <= high.start or low.start < high.end
+    return isinstance(low, Decimal) and isinstance(high, Decimal) and low <= high

@@ -1,0 +1,157 @@
+"""Holding rows to rules: which ones pass a filter, and what is wrong with a record."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from itertools import pairwise
+from typing import NamedTuple
+
+from checks.readings import Reading, Row
+from checks.rules.columns import refuse_backwards
+from checks.rules.conditions import Condition, Fault, conditions_of
+from checks.rules.model import Rules
+from checks.rules.operands import Operand, column_operand
+from checks.values.spelling import folded
+from checks.values import Unreadable, is_blank, read_bool
+from checks.words import quoted
+
+_SHORTEST_DISTINCTIVE = 4
+_MOST_ROWS_COMPARED = 200
+_OUTLASTS_THE_AUTOMATION = timedelta(days=1)
+
+
+@dataclass(frozen=True, slots=True)
+class Difference:
+    field: str
+    expected: str
+    found: str
+    cause: str
+    explanation: str
+
+
+class _Test(NamedTuple):
+    field: str
+    found: Operand
+    condition: Condition
+
+
+def _tests_of(rules: Rules, items: Reading | None, record: Reading) -> list[_Test]:
+    tests = []
+    for field, rule in rules.items():
+        found = column_operand(field, record)
+        conditions = conditions_of(rule, found, items or record, own_row=items is None)
+        tests += [_Test(field, found, condition) for condition in conditions]
+    return tests
+
+
+def row_filter(rules: Rules, reading: Reading) -> Callable[[Row], bool | None]:
+    """Whether a row meets every rule; None when that hangs on a value that cannot be read."""
+    conditions = [test.condition for test in _tests_of(rules, None, reading)]
+
+    def passes(row: Row) -> bool | None:
+        sure = True
+        for condition in conditions:
+            try:
+                fault = condition(row, row)
+            except Unreadable:
+                sure = False
+                continue
+            if fault and not fault.unreadable:
+                return False
+            sure = sure and fault is None
+        return True if sure else None
+
+    return passes
+
+
+class Expectations:
+    """What a right record holds. With no items, each record is its own item."""
+
+    def __init__(self, expect: Rules, items: Reading | None, record: Reading) -> None:
+        if items is not None:
+            refuse_backwards(expect, items, record)
+        self._tests = _tests_of(expect, items, record)
+        self._neighbours = {
+            header: _unlike_neighbours(header, record)
+            for header in {test.found.header for test in self._tests}
+            if header in record.columns and header and not record.open_columns
+        }
+
+    def differences(self, item: Row, record: Row) -> list[Difference]:
+        """One for each wrong field. Raises Unreadable only if nothing is surely wrong."""
+        differences: list[Difference] = []
+        unreadable = None
+        for field, found, condition in self._tests:
+            try:
+                fault = condition(item, record)
+            except Unreadable as error:
+                unreadable = unreadable or Unreadable(f"{field}: {error}")
+                continue
+            if fault and not (differences and differences[-1].field == field):
+                explanation = self._shift(fault, found, item, record) or fault.explanation
+                differences.append(
+                    Difference(field, fault.expected, found.text(record), fault.cause, explanation)
+                )
+        if unreadable and not differences:
+            raise unreadable
+        return differences
+
+    def was_right(
+        self, item: Row, record: Row, field: str, since: datetime | None
+    ) -> datetime | None:
+        """When a field that had held a right value at or after `since` was changed."""
+        tests = [test for test in self._tests if test.field == field]
+        if not tests or not record.history:
+            return None
+        found = tests[0].found
+        headers = [slot.name for slot in found.slots] or [found.name]
+        history = {name: record.history[name] for name in headers if name in record.history}
+        moments = sorted({moment for changes in history.values() for moment, _ in changes})
+        changed = None
+        for start, end in pairwise(moments):
+            # An older value that is gone so soon may be one that the automation itself overwrote.
+            if since and start < since and end < since + _OUTLASTS_THE_AUTOMATION:
+                continue
+            then = {
+                name: next((value for at, value in reversed(changes) if at <= start), "")
+                for name, changes in history.items()
+            }
+            if _all_hold(tests, item, Row(record.cells | then)):
+                changed = end
+        return changed
+
+    def _shift(self, fault: Fault, found: Operand, item: Row, record: Row) -> str | None:
+        wanted = folded(fault.expected)
+        if len(wanted) < _SHORTEST_DISTINCTIVE or read_bool(wanted) is not None:
+            return None
+        for neighbour in self._neighbours.get(found.name, ()):
+            if folded(record.cells.get(neighbour, "")) != wanted:
+                continue
+            its_tests = [test for test in self._tests if test.found.header == neighbour]
+            belongs_there = item is not record and folded(item.cells.get(neighbour, "")) == wanted
+            if not (_all_hold(its_tests, item, record) if its_tests else belongs_there):
+                return (
+                    f"The expected value is under {quoted(neighbour)}, so the columns seem to have "
+                    "shifted. A column was probably added, removed or moved."
+                )
+        return None
+
+
+def _all_hold(tests: Sequence[_Test], item: Row, record: Row) -> bool:
+    try:
+        return not any(test.condition(item, record) for test in tests)
+    except Unreadable:
+        return False
+
+
+def _unlike_neighbours(header: str, record: Reading) -> list[str]:
+    """The columns close by, but for those that often hold the same: Subtotal beside Total."""
+    place = record.columns.index(header)
+    rows = record.rows[:: len(record.rows) // _MOST_ROWS_COMPARED + 1]
+    close = [place + step for step in (1, -1, 2, -2) if 0 <= place + step < len(record.columns)]
+    filled = [row.cells for row in rows if not is_blank(row.cells.get(header, ""))]
+    return [
+        other
+        for other in (record.columns[index] for index in close)
+        if sum(cells.get(other) == cells[header] for cells in filled) * 10 <= len(filled)
+    ]

@@ -1,0 +1,265 @@
+"""What tells one item from another, and how an item finds its records."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import product
+
+from checks.readings import Reading, Row
+from checks.rules.columns import refuse_backwards
+from checks.rules.model import Match, Rule
+from checks.rules.near_misses import NearMisses
+from checks.rules.operands import (
+    Operand,
+    Text,
+    column_operand,
+    combined_operand,
+    guessed_kind,
+    same_as_operand,
+)
+from checks.rules.patterns import Pattern, words_of
+from checks.values.spelling import folded
+from checks.rules.templates import columns_in
+from checks.values import Kind, Unreadable, guess_kind, is_blank, key_form, tidy
+
+_BETWEEN_PARTS = "\x1f"
+_CODE = re.compile(r"[^@\d]*\d[^@]*$")
+
+
+class ItemKeys:
+    def __init__(self, match: Match, items: Reading) -> None:
+        self._match = match
+        self._sides = [_item_side(rule, items) for rule in match.values()]
+        # Without rows, no guess from this week's values can change a key.
+        names_only = replace(items, rows=[])
+        self._key_of = _compound([_stable_form(*part, names_only) for part in match.items()])
+
+    def of(self, item: Row) -> str:
+        """Equal for items with the same key; "" if any part is blank."""
+        return self._key_of(item)
+
+    def shown(self, item: Row) -> str:
+        return _shown(self._sides, item)
+
+    def lookups(self, items: Iterable[Row]) -> list[dict[str, str]] | None:
+        """What to ask a source for; None when only reading all of it will do."""
+        askable = [
+            (field, side, rule.as_ or guessed_kind(side, replace(side, header=field, samples=[])))
+            for (field, rule), side in zip(self._match.items(), self._sides, strict=True)
+            if rule.same_as is not None and not columns_in(field)
+        ]
+        if not askable:
+            return None
+        keys = (
+            tuple((f, tidy(kind, side.text(item), side.conventions)) for f, side, kind in askable)
+            for item in items
+            if self.of(item)
+        )
+        return [dict(key) for key in dict.fromkeys(keys)]
+
+
+class RecordIndex:
+    def __init__(self, match: Match, items: Reading, record: Reading) -> None:
+        refuse_backwards(match, items, record)
+        self._items, self._rows = items, record.rows
+        self._equal: list[_EqualPart] = []
+        self._alike: list[_LikePart] = []
+        self._sides: list[Operand] = []
+        for field, rule in match.items():
+            found, expected = column_operand(field, record), _item_side(rule, items)
+            self._sides.append(found)
+            if rule.same_as is None:
+                self._alike.append(_LikePart(expected, found, record.rows))
+            else:
+                self._equal.append(_EqualPart(expected, found, rule))
+        self._key_of = _compound([part.item_forms[0] for part in self._equal])
+        self._is_combined = any(len(part.item_forms) > 1 for part in self._equal)
+        self._by_key = self._index() if self._equal else {}
+
+    def matches(self, item: Row) -> list[Row]:
+        if self._alike:
+            return self._matches_by_pattern(item)
+        rows = self._by_key.get(self._key_of(item), [])
+        if self._is_combined and not rows:
+            return [row for key in self._keys_of_item(item) for row in self._by_key.get(key, [])]
+        return rows[:]
+
+    def near_miss(self, item: Row) -> tuple[Row, str] | None:
+        """The record that was probably meant, and its key as spelled there."""
+        if self._alike:
+            rows = self._alike[0].mentioning(item)
+            return (rows[0], self.shown(rows[0])) if len(rows) == 1 else None
+        key = self._key_of(item)
+        near = self._near_misses.nearest(key) if key else None
+        if near is None:
+            return None
+        return self._by_key[near][0], self.shown(self._by_key[near][0])
+
+    def shown(self, record: Row) -> str:
+        return _shown(self._sides, record)
+
+    @cached_property
+    def _near_misses(self) -> NearMisses:
+        return NearMisses(self._by_key, taken=set(map(self._key_of, self._items.rows)))
+
+    def _index(self) -> dict[str, list[Row]]:
+        by_key: dict[str, list[Row]] = {}
+        key_of = _compound([part.record_forms[0] for part in self._equal])
+        one_spelling = all(len(part.record_forms) == 1 for part in self._equal)
+        for row in self._rows:
+            if one_spelling and not row.aliases:
+                by_key.setdefault(key_of(row), []).append(row)
+            else:
+                for key in self._keys_of_record(row):
+                    by_key.setdefault(key, []).append(row)
+        by_key.pop("", None)
+        return by_key
+
+    def _keys_of_item(self, item: Row) -> list[str]:
+        return _joined([form(item) for form in part.item_forms] for part in self._equal)
+
+    def _keys_of_record(self, record: Row) -> list[str]:
+        return _joined(part.forms_of(record) for part in self._equal)
+
+    def _matches_by_pattern(self, item: Row) -> list[Row]:
+        wanted = [(part, part.patterns(item)) for part in self._alike]
+        keys = set(self._keys_of_item(item))
+        shortlists = [part.shortlist(patterns) for part, patterns in wanted]
+        if self._equal and len(keys) < 2:
+            shortlists.append(self._by_key.get(next(iter(keys), ""), []))
+        return [
+            row
+            for row in min(shortlists, key=len)
+            if all(part.fits(row, patterns) for part, patterns in wanted)
+            and not keys.isdisjoint(self._keys_of_record(row))
+        ]
+
+
+class _EqualPart:
+    """A part of the key that both sides hold, each in its own spelling."""
+
+    def __init__(self, expected: Operand, found: Operand, rule: Rule) -> None:
+        kind = rule.as_ or guessed_kind(expected, found)
+        self.item_forms = [_form(spelling, kind) for spelling in expected.spellings]
+        self.record_forms = [_form(spelling, kind) for spelling in found.spellings]
+        self._header = found.name
+        self._alias_form = key_form(kind, found.conventions)
+
+    def forms_of(self, record: Row) -> list[str]:
+        aliases = (record.aliases or {}).get(self._header, ())
+        return [*(form(record) for form in self.record_forms), *map(self._alias_form, aliases)]
+
+
+class _LikePart:
+    """A part of the key that is a pattern. Rows are indexed by word, so few are tried."""
+
+    def __init__(self, shape: Operand, found: Operand, rows: Sequence[Row]) -> None:
+        self._shape, self._found, self._rows = shape, found, rows
+        self._places: dict[str, list[int]] = defaultdict(list)
+        for place, row in enumerate(rows):
+            for word in set(words_of(" ".join(self._texts(row)))):
+                self._places[word].append(place)
+
+    def patterns(self, item: Row) -> list[Pattern]:
+        if not _is_whole(self._shape, item):
+            return []
+        spellings = {spelling.text(item): spelling for spelling in self._shape.spellings}
+        return [spelling.pattern(item) for spelling in spellings.values()]
+
+    def shortlist(self, patterns: Sequence[Pattern]) -> Sequence[Row]:
+        """The rows that have a pattern's rarest word."""
+        everywhere = range(len(self._rows))
+        rarest = [
+            min((self._places.get(w, ()) for w in one.sure_words()), key=len, default=everywhere)
+            for one in patterns
+        ]
+        if any(len(places) == len(self._rows) for places in rarest):
+            return self._rows
+        return [self._rows[place] for place in sorted(set().union(*rarest))]
+
+    def fits(self, row: Row, patterns: Sequence[Pattern]) -> bool:
+        return any(pattern.fits(text) for text in self._texts(row) for pattern in patterns)
+
+    def mentioning(self, item: Row) -> list[Row]:
+        """Rows with the item's values in them, whatever else: another ending, another folder."""
+        if not self._shape.slots or not _is_whole(self._shape, item):
+            return []
+        values = [(slot.text(item), True) for slot in self._shape.slots]
+        star = ("*", False)
+        loose = [Pattern([star, *(piece for value in values for piece in (value, star))])]
+        return [row for row in self.shortlist(loose) if self.fits(row, loose)]
+
+    def _texts(self, row: Row) -> list[str]:
+        aliases = (row.aliases or {}).get(self._found.name, ())
+        return [folded(text) for text in (self._found.text(row), *aliases)]
+
+
+def _item_side(rule: Rule, items: Reading) -> Operand:
+    if rule.same_as is not None:
+        return same_as_operand(rule.same_as, rule, items)
+    return combined_operand(rule.key_pattern, items, rule.translate)
+
+
+def _stable_form(field: str, rule: Rule, items: Reading) -> Text:
+    side = _item_side(rule, items)
+    if rule.same_as is None:
+        return _whole_only(side, _form(side, "text"))
+    kind = guess_kind([side.name, field], [])
+    if rule.as_ or kind not in ("text", "name"):
+        # A column called "Date" may hold times, and they tell its rows apart.
+        return _form(side, rule.as_ or ("datetime" if kind == "date" else kind))
+    as_words, as_code = _form(side, kind), _form(side, "id")
+    return lambda row: (as_code if _CODE.match(side.text(row)) else as_words)(row)
+
+
+def _is_whole(side: Operand, row: Row) -> bool:
+    """Whether every column that it combines is there to be used."""
+    try:
+        side.require_dates(row)
+    except Unreadable:
+        return False
+    return not any(is_blank(slot.text(row)) for slot in side.slots)
+
+
+def _whole_only(side: Operand, text: Text) -> Text:
+    return lambda row: text(row) if _is_whole(side, row) else ""
+
+
+def _form(side: Operand, kind: Kind) -> Text:
+    form, text = key_form(kind, side.conventions), side.text
+
+    def formed(row: Row) -> str:
+        return form(text(row))
+
+    # "{First} {Last}" is still a name without the last; "INV-{Year}-{No}" is no key without No.
+    has_fixed_text = any(isinstance(piece, str) and piece.strip() for piece in side.pieces)
+    needs_all = has_fixed_text or any(slot.dated for slot in side.slots)
+    return _whole_only(side, formed) if needs_all else formed
+
+
+def _compound(forms: Sequence[Text]) -> Callable[[Row], str]:
+    if len(forms) == 1:
+        return forms[0]
+
+    def key_of(row: Row) -> str:
+        parts = [form(row) for form in forms]
+        return _BETWEEN_PARTS.join(parts) if all(parts) else ""
+
+    return key_of
+
+
+def _joined(forms_by_part: Iterable[Sequence[str]]) -> list[str]:
+    """Every key that one spelling of each part makes."""
+    keys = (_BETWEEN_PARTS.join(parts) for parts in product(*forms_by_part) if all(parts))
+    return list(dict.fromkeys(keys))
+
+
+def _shown(sides: Sequence[Operand], row: Row) -> str:
+    """The cells that make a key, as they are spelled."""
+    parts = []
+    for side in sides:
+        headers = dict.fromkeys(cell.name for cell in side.slots or [side])
+        parts.append(" ".join(row.cells.get(header, "").strip() for header in headers).strip())
+    return " / ".join(filter(None, parts))

@@ -1,0 +1,110 @@
+"""Finding an item's text inside a record's. No text is ever run as a regular expression."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from checks.values.spelling import folded
+
+# Scripts from U+2E80 up put no spaces between words, so each character stands as one.
+_WORD = re.compile(r"\d+|[^\W\d_\u2e80-\U0010ffff]+|[^\W\d_]")
+_NUMBER_GOES_ON = re.compile(r"\d[.,]\d")
+_ADDRESS = re.compile(r"[\w+'-]+(?:\.[\w+'-]+)*@[\w-]+(?:\.[\w-]+)+")
+_AROUND_AN_ADDRESS = re.compile(r"""[\s,;:<>()\[\]"|]+""")
+
+
+def words_of(text: str) -> list[str]:
+    """The runs of letters and the runs of digits: "inv104.pdf" has three."""
+    return _WORD.findall(text)
+
+
+def occurs(words: str, text: str) -> bool:
+    """Whether folded words stand in a folded text, and not as part of something longer."""
+    if "@" in words and len(words) < 255 and _ADDRESS.fullmatch(words):
+        return any(words == word.strip(".!?'") for word in _AROUND_AN_ADDRESS.split(text))
+    return any(
+        _is_edge(text, start)
+        and _is_edge(text, end := start + len(words))
+        and not _NUMBER_GOES_ON.fullmatch(text[max(start - 2, 0) : start + 1])
+        and not _NUMBER_GOES_ON.match(text, end - 1)
+        for start in _places(words, text, 0)
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class _Stretch:
+    """What stands between two stars. An end that an item filled in must not run on."""
+
+    text: str
+    whole_start: bool
+    whole_end: bool
+
+    def stands_at(self, text: str, start: int) -> bool:
+        return (
+            text.startswith(self.text, start)
+            and (not self.whole_start or _is_edge(text, start))
+            and (not self.whole_end or _is_edge(text, start + len(self.text)))
+        )
+
+
+class Pattern:
+    """Fixed text, in which * stands for anything, and an item's values, in which it does not."""
+
+    def __init__(self, pieces: Iterable[tuple[str, bool]]) -> None:
+        """Each piece comes with whether an item filled it in."""
+        groups: list[list[tuple[str, bool]]] = [[]]
+        for text, filled_in in pieces:
+            first, *rest = [text] if filled_in else text.split("*")
+            groups[-1].append((first, filled_in))
+            groups += [[(part, False)] for part in rest]
+        self._stretches = [
+            _stretch([piece for piece in group if piece[0]], place == 0, place == len(groups) - 1)
+            for place, group in enumerate(groups)
+        ]
+
+    def fits(self, text: str) -> bool:
+        """Whether a folded text fits. The earliest place always serves, so nothing backtracks."""
+        if len(self._stretches) == 1:
+            return text == self._stretches[0].text
+        first, *middle, last = self._stretches
+        if not first.stands_at(text, 0):
+            return False
+        reached = len(first.text)
+        for stretch in middle:
+            places = _places(stretch.text, text, reached)
+            start = next((place for place in places if stretch.stands_at(text, place)), None)
+            if start is None:
+                return False
+            reached = start + len(stretch.text)
+        start = len(text) - len(last.text)
+        return start >= reached and last.stands_at(text, start)
+
+    def sure_words(self) -> Iterator[str]:
+        """Words that every fitting text has among its `words_of`."""
+        for stretch in self._stretches:
+            for word in _WORD.finditer(stretch.text):
+                if (word.start() > 0 or stretch.whole_start) and (
+                    word.end() < len(stretch.text) or stretch.whole_end
+                ):
+                    yield word[0]
+
+
+def _stretch(pieces: list[tuple[str, bool]], is_first: bool, is_last: bool) -> _Stretch:
+    if not pieces:
+        return _Stretch("", False, False)
+    # The bars keep a space beside a star, which folding would trim.
+    text = folded(f"|{''.join(text for text, _ in pieces)}|")[1:-1]
+    text = text.lstrip() if is_first else text
+    text = text.rstrip() if is_last else text
+    return _Stretch(text, is_first or pieces[0][1], is_last or pieces[-1][1])
+
+
+def _is_edge(text: str, place: int) -> bool:
+    """Whether no run of letters, and no run of digits, carries on across this place."""
+    return not (0 < place < len(text) and _WORD.fullmatch(text, place - 1, place + 1))
+
+
+def _places(part: str, text: str, start: int) -> Iterator[int]:
+    while (start := text.find(part, start)) >= 0:
+        yield start
+        start += 1
