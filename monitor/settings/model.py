@@ -4,9 +4,10 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import Field, SecretStr, SkipValidation
+from pydantic import Field, PrivateAttr, SecretStr, SkipValidation
 
 from checks.conventions import Conventions
+from checks.findings import About
 from checks.heartbeats.settings import Heartbeat
 from checks.schedules import HoursSetting, ScheduleSetting, parse_schedule
 from checks.settings import Duration, LocaleName, LocalPath, Names, Section, Share, Zone
@@ -81,6 +82,13 @@ class Settings(Alerting):
     sources: dict[str, Annotated[Source, SkipValidation]] = Field(default_factory=dict)
     automations: dict[str, Automation] = Field(default_factory=dict)
 
+    _secrets_filled_in: set[str] = PrivateAttr(default_factory=set)
+
+    @property
+    def secrets_filled_in(self) -> set[str]:
+        """What stood for each ${NAME} whose name sounds secret, whichever setting it went into."""
+        return self._secrets_filled_in
+
     @property
     def conventions(self) -> Conventions:
         return Conventions(self.locale, self.timezone)
@@ -95,6 +103,10 @@ class Settings(Alerting):
             return self.report.notify
         by_email = [name for name, channel in self.notify.items() if channel.takes_full_report]
         return by_email or list(self.notify)
+
+    def about(self, name: str) -> About:
+        each = self.automations[name]
+        return About(name, self.timezone, each.promise, each.who_fixes, each.private)
 
     def channels_for(self, automations: tuple[str, ...] | list[str]) -> list[str]:
         """The channels that hear of these automations; every channel when none is named."""

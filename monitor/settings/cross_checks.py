@@ -1,0 +1,159 @@
+"""Mistakes that show only when one part of checks.toml is held against another.
+
+Names are taken from the file as written, so that they are checked even in a table that has other
+mistakes, and so that a source with a mistake in it still counts as being there.
+"""
+
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+
+from checks.durations import parse_duration
+from checks.heartbeats.settings import Heartbeat
+from checks.schedules import NeverDue
+from checks.sources import Source
+from checks.spot_check import CLAIMS
+from checks.words import nearest, quoted
+from monitor.settings.document import Document, entries_of
+from monitor.settings.model import Automation
+from monitor.settings.problems import Place, did_you_mean
+from monitor.settings.sections import Sections
+from monitor.settings.shape import REGISTRIES, models_under
+from monitor.settings.syntax import heading_for
+
+Mistakes = Iterator[tuple[Place, str]]
+
+SHORTEST_KEEP = timedelta(days=8)
+_NAMING_A_SOURCE = ("source", "after", "items", "record")
+_FITS_AN_ADDRESS = re.compile(r"(?!\.+$)[A-Za-z0-9._~-]+")
+_UNFIT_NAME = re.compile(r"[/\\\x00-\x1f]|^\.*$|^\s|\s$")
+
+
+def cross_check(document: Document, sections: Sections, now: datetime) -> Mistakes:
+    yield from _keep(document)
+    yield from _ping_addresses(document)
+    yield from _earlier_names(document)
+    if document.at(("sources", CLAIMS)) is not None:
+        reserved = f'"{CLAIMS}" stands for what an agent says that it did.'
+        yield ("sources", CLAIMS), f"{reserved} Give this source another name."
+    automations = document.tables_under(("automations",))
+    for place in [("report",), *automations]:
+        yield from _names_exist((*place, "notify"), "notify", document, sections)
+    for place in automations:
+        yield from _automation(place, document, sections)
+        yield from _heartbeat((*place, "heartbeat"), document, sections, now)
+        yield from _spot_checks((*place, "spot_check"), document, sections)
+
+
+def _texts_at(place: Place, document: Document) -> list[str]:
+    value = document.at(place)
+    return [e for e in (value if isinstance(value, list) else [value]) if isinstance(e, str)]
+
+
+def _keep(document: Document) -> Mistakes:
+    for text in _texts_at(("keep",), document):
+        try:
+            too_short = parse_duration(text) < SHORTEST_KEEP
+        except ValueError:
+            continue
+        if too_short:
+            yield ("keep",), 'The weekly report needs a full week. Write "8d" or longer.'
+
+
+def _ping_addresses(document: Document) -> Mistakes:
+    automations = document.tables_under(("automations",))
+    places = [("server", "ping_key"), *((*each, "heartbeat", "ping_id") for each in automations)]
+    first_at: dict[str, Place] = {}
+    for place in places:
+        for secret in _texts_at(place, document):
+            first = first_at.setdefault(secret, place)
+            if not _FITS_AN_ADDRESS.fullmatch(secret):
+                yield place, 'This goes into a web address. Use only letters, digits, "-" and "_".'
+            elif first != place:
+                other = f'the "{first[-1]}" under {heading_for(first[:-1])}'
+                yield place, f"This is the same as {other}. Give each its own."
+
+
+def _earlier_names(document: Document) -> Mistakes:
+    automations = document.tables_under(("automations",))
+    heirs: dict[str, Place] = {}
+    for place in automations:
+        for name in _texts_at((*place, "was"), document):
+            heir = heirs.setdefault(name, place)
+            if ("automations", name) in automations:
+                cure = 'Only a name that is no longer in use can stand under "was".'
+                yield (*place, "was"), f"An automation is still called {quoted(name)}. {cure}"
+            elif heir != place:
+                taken = f"The history of {quoted(name)} already goes to {quoted(str(heir[-1]))}."
+                yield (*place, "was"), f"{taken} Keep one of the two."
+
+
+def _names_exist(place: Place, heading: str, document: Document, sections: Sections) -> Mistakes:
+    defined = document.at((heading,))
+    known = [str(name) for name, _ in entries_of(defined)]
+    if defined and not document.tables_under((heading,)):
+        return
+    for name in _texts_at(place, document):
+        if name in known or (name, place[-1]) == (CLAIMS, "items") or name in sections.strays:
+            continue
+        if name == CLAIMS and heading == "sources":
+            yield place, 'An agent\'s claims can only be the "items". Name a source here.'
+        else:
+            choices = (
+                [*known, CLAIMS] if place[-1] == "items" and nearest(name, [CLAIMS]) else known
+            )
+            cure = did_you_mean(name, choices) or f"Add one under {heading_for((heading, name))}."
+            yield place, f"No {REGISTRIES[heading].noun} is called {quoted(name)}. {cure}"
+
+
+def _automation(place: Place, document: Document, sections: Sections) -> Mistakes:
+    name, table = str(place[-1]), document.at(place)
+    if _UNFIT_NAME.search(name):
+        cure = 'Choose one with no slash in it and no space at its ends, such as "tag-leads".'
+        yield place, f"The name is part of the automation's ping address. {cure}"
+    checks = models_under(Automation)
+    for key in checks:
+        for check in document.tables_at((*place, key)):
+            for setting in _NAMING_A_SOURCE:
+                yield from _names_exist((*check, setting), "sources", document, sections)
+    if all(table.get(key, []) == [] for key in checks) and not sections.strays & checks.keys():
+        headings = [heading_for((*place, key)) for key in ("heartbeat", "spot_check")]
+        cure = f"Add {headings[0]}, {headings[1]} or both."
+        others = (str(other[-1]) for other in document.tables_under(place[:1]) if other != place)
+        if twin := nearest(name, others, cutoff=0.85):
+            cure += f" Is {quoted(twin)} the same one, spelled another way?"
+        yield place, f"There is nothing to check for this automation. {cure}"
+
+
+def _heartbeat(place: Place, document: Document, sections: Sections, now: datetime) -> Mistakes:
+    for name in _texts_at((*place, "after"), document):
+        source = sections.at(("sources", name), Source)
+        is_timed = not source or source.time_column or source.own_time_column
+        if not is_timed and sections.is_whole(("sources", name)):
+            cure = f'Add time_column = "…" under {heading_for(("sources", name))}.'
+            yield (*place, "after"), f"This needs to know when each row came in. {cure}"
+    heartbeat = sections.at(place, Heartbeat)
+    if heartbeat and (heartbeat.during or heartbeat.holidays):
+        try:
+            if timetable := heartbeat.timetable(UTC):
+                timetable.next_after(now)
+        except NeverDue as never:
+            cure = 'Change "schedule", "during" or "holidays".'
+            yield (*place, "schedule"), f"No run would ever be due: {never}. {cure}"
+
+
+def _spot_checks(place: Place, document: Document, sections: Sections) -> Mistakes:
+    checks = document.tables_at(place)
+    names: set[str] = set()
+    for check, table in checks.items():
+        name = str(table.get("name", "")).strip()
+        if len(checks) > 1 and not name and "name" not in sections.strays:
+            yield check, 'Each of several spot checks needs a name of its own. Add name = "…".'
+        elif name and name in names:
+            yield (*check, "name"), f"Another spot check is called {quoted(name)}. Rename one."
+        names.add(name)
+        if "items" not in table and "items" not in sections.strays:
+            for field, rule in document.tables_under((*check, "expect")).items():
+                if "same_as" in rule:
+                    cure = 'Add items = "the name of a source" to this spot check.'
+                    yield field, f'"same_as" compares with a column of the items. {cure}'

@@ -1,0 +1,111 @@
+"""Settings that are not known where they stand: misspelt, or under the wrong heading."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from checks.rules import Rule
+from checks.sources import Source
+from checks.spot_check import SpotCheck
+from checks.words import listed, nearest, quoted
+from monitor.settings.document import Document
+from monitor.settings.model import Automation, Settings
+from monitor.settings.problems import Place, did_you_mean
+from monitor.settings.shape import REGISTRIES, Model, fields_of, models_under
+from monitor.settings.syntax import heading_for
+
+_ANY_NAME = "NAME"
+_SURELY_MISSPELT = 0.85
+# Records really have fields of these names, so under [expect] they are taken as fields.
+_ALSO_FIELD_NAMES = ("name", "ask", "items", "record", "private", "was", "unchanged", "notify")
+
+
+def explain_unknown(
+    key: str, place: Place, model: Model, document: Document
+) -> tuple[str, str | None]:
+    """Say what to do about an unknown key, and give the key that was meant, if one was."""
+    known = fields_of(model)
+    homes = [] if model is Rule else _homes_of(key, place, document)
+    if homes and not nearest(key, known, _SURELY_MISSPELT):
+        return _belongs_under(key, homes, document.at((*place, key))), None
+    unknown = f"There is no setting called {quoted(key, 60)} here."
+    meant = nearest(key, known.keys() - {key})
+    cure = did_you_mean(key, known, "Here you can set")
+    if not meant and model in (Rule, Automation) and _may_be_dotted(model, place, key, document):
+        cure = f"If the dot is part of a name, put it in quotes: {quoted(f'{place[-1]}.{key}')}. {cure}"
+    return f"{unknown} {cure}", meant
+
+
+def _may_be_dotted(model: Model, place: Place, key: str, document: Document) -> bool:
+    return len(document.at(place)) == 1 and (
+        model is Rule or bool(document.tables_at((*place, key)))
+    )
+
+
+def settings_among_rules(place: Place, model: Model, document: Document) -> Iterator[Place]:
+    """Settings typed below a heading such as [expect], where TOML makes them rules for a column."""
+    owners = [(model, place), *([(Automation, place[:2])] if model is SpotCheck else [])]
+    for rules in (key for key, inner in models_under(model).items() if inner is Rule):
+        table = document.at((*place, rules))
+        for key, value in table.items() if isinstance(table, dict) else ():
+            is_rule = isinstance(value, dict) and value.keys() & fields_of(Rule).keys()
+            if is_rule or model is not SpotCheck or not _reads_as_setting(key, value, document):
+                continue
+            unset = (key in fields_of(owner) and key not in document.at(at) for owner, at in owners)
+            here = (*place, rules, key)
+            if any(unset) and document.line_of(here) != document.line_of(here[:-1]):
+                yield here
+
+
+def explain_setting_among_rules(place: Place) -> str:
+    key = str(place[-1])
+    home = place[:-2] if key in fields_of(SpotCheck) else place[:2]
+    return (
+        f"{quoted(key)} stands below {heading_for(place[:-1])}, where it names a column. "
+        f"As a setting it belongs under {_heading_in_words(home)}: move it up there. "
+        f"If it is a column, write {key} = {{ equals = … }}."
+    )
+
+
+def _reads_as_setting(key: str, value: object, document: Document) -> bool:
+    if key not in _ALSO_FIELD_NAMES:
+        return True
+    names = value if isinstance(value, list) else [value]
+    heading = {"items": "sources", "record": "sources", "notify": "notify"}.get(key)
+    return heading is not None and all(document.at((heading, str(name))) for name in names)
+
+
+def _homes_of(key: str, place: Place, document: Document) -> list[Place]:
+    """The headings that take this key. Those of the same automation, if any do."""
+    name = place[1] if place[:1] == ("automations",) and len(place) > 1 else _ANY_NAME
+    homes = [home for home, model in _headings(name, document) if key in fields_of(model)]
+    near = [home for home in homes if name != _ANY_NAME and home[:2] == place[:2]]
+    return list(dict.fromkeys(near or homes))
+
+
+def _headings(automation: str | int, document: Document) -> Iterator[tuple[Place, Model]]:
+    yield (), Settings
+    for key, model in models_under(Settings).items():
+        if key not in REGISTRIES and model is not Automation:
+            yield (key,), model
+    yield ("automations", automation), Automation
+    for key, model in models_under(Automation).items():
+        yield ("automations", automation, key), model
+    yield ("sources", _ANY_NAME), Source
+    for heading, registry in REGISTRIES.items():
+        for table in document.tables_under((heading,)).values():
+            with suppress(KeyError, ImportError):
+                yield (heading, _ANY_NAME), registry.model_for(str(table.get("type")))
+
+
+def _belongs_under(key: str, homes: list[Place], value: object) -> str:
+    if isinstance(value, dict):
+        headings = listed((heading_for((*home, key)) for home in homes), "or")
+        return f"{quoted(key)} is in the wrong place. Its heading is {headings}."
+    where = [f"under {_heading_in_words(home)}" for home in homes if home]
+    if () in homes:
+        where.insert(0, "at the top of the file, above the first heading")
+    return f"{quoted(key)} is in the wrong place. It belongs {listed(where, 'or')}."
+
+
+def _heading_in_words(place: Place) -> str:
+    return heading_for(place, brackets=2 if isinstance(place[-1], int) else 1)

@@ -1,0 +1,199 @@
+"""Reading one statement of TOML as an owner typed it.
+
+What has only one meaning (curly quotes, a path's backslashes) is read as meant. Anything else is
+a mistake with a cure. No cure repeats a value, since the value may be a password.
+"""
+
+import json
+import re
+import tomllib
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import Any
+
+from checks.words import quoted
+from monitor.settings.tokens import Statement, Token, stripped
+
+_BARE_KEY = re.compile(r"[A-Za-z0-9_-]+")
+_ESCAPES = re.compile(r'(?:\\[btnfr"\\]|\\u[0-9a-fA-F]{4}|\\U000[0-9a-fA-F]{5}|[^\\])*+')
+_PATH_KEY = re.compile(r"(?:\w+_)?(?:path|file|folder|database|credentials)")
+_ROOTED_PATH = re.compile(r"(?:sqlite:///|\$\{\w+\})?(?:[A-Za-z]:|\.\.?|~|\\)\\")
+_EQUALS = Token("mark", "=")
+_QUOTED = ("double", "single", "long")
+
+
+class Unreadable:
+    """Stands in for a value whose mistake has been told already."""
+
+
+@dataclass(slots=True)
+class Entry:
+    """What a statement says. With no keys, nothing could be made of it."""
+
+    keys: tuple[str, ...] = ()
+    value: Any = None
+    brackets: int = 0
+    """1 for [a heading], 2 for [[one of several]], 0 for a setting."""
+    mistakes: list[str] = field(default_factory=list)
+
+
+def read_statement(statement: Statement) -> Entry:
+    tokens = statement.tokens
+    if tokens[0].text == "[":
+        return _heading(tokens)
+    if _EQUALS in tokens[1:] and not re.fullmatch(r"[\w-]+:", tokens[0].text):
+        return _setting(statement)
+    if colon := re.match(r"([a-z_]{2,25}) ?:(?: |$)", _text_of(tokens)):
+        return Entry((colon[1],), Unreadable(), 0, ['Write "=" in place of the colon.'])
+    if tokens[0].kind == "open":
+        return Entry(mistakes=["A quote is opened here and never closed."])
+    cure = 'Write a setting as name = "value" on one line, and start a note with #.'
+    return Entry(mistakes=[f"This line is neither a setting nor a [heading]. {cure}"])
+
+
+def heading_for(keys: tuple[str | int, ...], brackets: int = 1) -> str:
+    names = [_key_for(key) for key in keys if isinstance(key, str)]
+    return f"{'[' * brackets}{'.'.join(names)}{']' * brackets}"
+
+
+def _key_for(name: str) -> str:
+    return name if _BARE_KEY.fullmatch(name) else json.dumps(name, ensure_ascii=False)
+
+
+def _text_of(tokens: list[Token]) -> str:
+    return "".join(token.text for token in tokens)
+
+
+def _loaded(toml: str) -> dict[str, Any] | None:
+    try:
+        return tomllib.loads(toml)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _heading(tokens: list[Token]) -> Entry:
+    brackets = 2 if tokens[1:2] == tokens[:1] else 1
+    inside = tokens[brackets:]
+    end = next((i for i, token in enumerate(inside) if token.text in ("]", "=")), len(inside))
+    keys, well_formed = _keys(inside[:end])
+    entry = Entry(keys, brackets=brackets)
+    ending = _text_of(inside[end:])
+    if not keys or any(token.kind == "open" for token in inside[:end]):
+        return Entry(brackets=1, mistakes=["A heading needs a name, such as [sources.crm]."])
+    if ending != "]" * brackets:
+        entry.mistakes.append(
+            f"Write the heading on a line of its own, as {heading_for(keys, brackets)}."
+        )
+    elif not well_formed:
+        entry.mistakes.append(
+            "A name with spaces or special letters needs quotes. "
+            f"Write the heading as {heading_for(keys, brackets)}."
+        )
+    return entry
+
+
+def _keys(tokens: list[Token]) -> tuple[tuple[str, ...], bool]:
+    """The parts of a dotted key, and whether they are quoted where they have to be."""
+    written = _text_of([_straightened(token) for token in stripped(tokens)])
+    if nested := _loaded(f"{written} = 0"):
+        keys = []
+        while isinstance(nested, dict):
+            ((key, nested),) = nested.items()
+            keys.append(key)
+        return tuple(keys), True
+    parts = (part.strip().strip("\"'") for part in re.findall(r'(?:"[^"]*"|[^.])+', written))
+    return tuple(filter(None, parts)), False
+
+
+def _setting(statement: Statement) -> Entry:
+    tokens = statement.tokens
+    equals = tokens.index(_EQUALS, 1)
+    keys, well_formed = _keys(tokens[:equals])
+    value = stripped(tokens[equals + 1 :])
+    if value[:1] == [_EQUALS] or not keys:
+        return Entry(mistakes=['Write a setting as name = "value", with a single "=".'])
+    entry = Entry(keys, Unreadable())
+    if not well_formed:
+        entry.keys = (_text_of(tokens[:equals]).strip(),)
+        entry.mistakes.append(_needs_quotes(entry.keys[0]))
+    is_path = bool(_PATH_KEY.fullmatch(entry.keys[-1]))
+    toml = _mended(value, is_path, entry.mistakes)
+    if loaded := toml and _loaded(f"value = {toml}"):
+        entry.value = loaded["value"]
+    else:
+        entry.mistakes.append(_cure_for(value, statement.unclosed, _key_for(entry.keys[-1])))
+    return entry
+
+
+def _needs_quotes(key: str) -> str:
+    return f"A name with spaces or special letters needs quotes: {quoted(key, 60)} = …"
+
+
+def _mended(value: list[Token], is_path: bool, mistakes: list[str]) -> str:
+    """Spell a value as TOML has it. Keys in braces that lack quotes get them, and a mention."""
+    runs = [
+        (is_mark, stripped(list(run)))
+        for is_mark, run in groupby(value, lambda token: token.kind == "mark")
+    ]
+    pieces: list[str] = []
+    for (is_mark, run), (_, following) in zip(runs, [*runs[1:], (True, [])], strict=False):
+        text = _text_of([_straightened(token, is_path) for token in run])
+        is_key = not is_mark and following[:1] == [_EQUALS] and value[0].kind == "mark"
+        if is_mark:
+            pieces += text
+        elif is_key and not _keys(run)[1] and all(each.kind in ("word", "space") for each in run):
+            mistakes.append(_needs_quotes(text))
+            pieces.append(_key_for(text))
+        elif text:
+            pieces.append(text.lower() if text.lower() in ("true", "false") else text)
+    ends = zip(pieces, [*pieces[1:], ""], strict=False)
+    return "".join(piece for piece, following in ends if (piece, following) != (",", "}"))
+
+
+def _straightened(token: Token, is_path: bool = False) -> Token:
+    """Give quoted text straight quotes, and a path's backslashes their plain meaning."""
+    inside = token.text[1:-1]
+    if token.kind not in ("double", "single"):
+        return token
+    is_rooted = bool(_ROOTED_PATH.match(inside))
+    has_lone_backslash = "\\" in inside.replace("\\\\", "")
+    is_escaped = _ESCAPES.fullmatch(inside) and not (has_lone_backslash and (is_path or is_rooted))
+    if token.kind == "double" and is_escaped:
+        text = (_loaded(f'text = "{inside}"') or {}).get("text")
+    else:
+        text = inside
+    if text is None or (token.kind == "single" and "'" in inside and token.text[0] == "'"):
+        return token
+    if is_path and not _is_rooted_on_windows(text):
+        text = text.replace("\\", "/")
+    return Token(token.kind, json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f"))
+
+
+def _is_rooted_on_windows(path: str) -> bool:
+    return bool(re.match(r"[A-Za-z]:|\\\\", path))
+
+
+def _cure_for(value: list[Token], unclosed: str, key: str) -> str:
+    if not value:
+        return 'There is no value after the "=". Give one, or take the line out.'
+    first, text = value[0], _text_of(value)
+    if first.kind == "word":
+        return f'Text needs quotes around it: {key} = "…"'
+    if first.kind in _QUOTED and re.search(r'["”\'’] ?, ?["“\'‘]', text):
+        return f'Several values go in square brackets: {key} = ["…", "…"]'
+    if first.kind in _QUOTED:
+        return (
+            "There is more after the closing quote. Give each setting a line of its own, "
+            "and put text that holds \"quotes\" between 'single quotes'."
+        )
+    if first.kind == "open":
+        return "The text must end with a quote like its first, with nothing but a # note after it."
+    if re.search(r'\{.*["”\w] ?: ', text) and _EQUALS not in value:
+        return f'Inside braces, write "=" in place of the colon: {key} = {{ name = "…" }}'
+    if unclosed and all(token.kind != "open" for token in value):
+        return f'The closing "{unclosed}" is missing.'
+    shape = '["…", "…"]' if first.text == "[" else '{ name = "…", other = "…" }'
+    return (
+        "Put quotes around each text and a comma between entries, and name nothing twice: "
+        f"{key} = {shape}"
+    )
