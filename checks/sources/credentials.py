@@ -7,7 +7,7 @@ from urllib.parse import quote, quote_plus
 
 import httpx
 
-_SECRET_NAME = re.compile("token|key|secret|pass|auth|sig|credential", re.IGNORECASE)
+_SECRET_NAME = re.compile("(token|key|secret|pass|password|auth|sig|signature|^code)$", re.I)
 _QUERY_STRING = re.compile(r"""\?[^\s"'=]+=[^\s"']*""")
 _SHORTEST_SECRET = 4
 
@@ -19,10 +19,13 @@ def same_service(home: httpx.URL, other: httpx.URL) -> bool:
     return other.scheme == home.scheme or (other.scheme == "https" and home.port is None)
 
 
+def secret_params(url: httpx.URL) -> dict[str, str]:
+    return {name: value for name, value in url.params.items() if _SECRET_NAME.search(name)}
+
+
 def secrets_in(url: httpx.URL, headers: Mapping[str, str], auth: object) -> set[str]:
-    found = {url.password, *headers.values()}
+    found = {url.password, *headers.values(), *secret_params(url).values()}
     found.update(value.rpartition(" ")[2] for value in headers.values())
-    found.update(value for name, value in url.params.multi_items() if _SECRET_NAME.search(name))
     if isinstance(auth, tuple):
         username, password = auth
         found.update([password or username, b64encode(f"{username}:{password}".encode()).decode()])
@@ -42,4 +45,6 @@ def scrubbed(text: str, secrets: Iterable[str]) -> str:
     for secret in sorted(secrets, key=len, reverse=True):
         for spelling in (secret, quote(secret, safe=""), quote_plus(secret)):
             text = text.replace(spelling, "***")
+        # A long one may have lost its end when the text was shortened.
+        text = re.sub(rf"{re.escape(secret[:16])}\S*…", "***…", text)
     return _QUERY_STRING.sub("", text)

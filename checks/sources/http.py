@@ -1,0 +1,220 @@
+"""Any web service that answers in JSON."""
+
+import json
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Annotated, Any, Literal, Self
+
+import httpx
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, model_validator
+from pydantic_core import to_jsonable_python
+
+from checks.readings import CannotCheck, Reading, Request
+from checks.rules import find_column
+from checks.rules.templates import columns_in
+from checks.sources.api import Api
+from checks.sources.json_api.paging import Ask, Listing, Page, Paging
+from checks.sources.json_api.replies import (
+    JmesPath,
+    Record,
+    Unclear,
+    bare,
+    explanation_in,
+    rows_for_key,
+)
+from checks.sources.row_names import RowNames, filled, in_address
+from checks.sources.source import Source
+from checks.sources.tables import table_from_objects
+from checks.words import quoted
+
+_NOT_THERE = (204, 404, 410)
+
+
+def _web_address(url: SecretStr) -> SecretStr:
+    text = url.get_secret_value().strip()
+    with suppress(httpx.InvalidURL, UnicodeError):
+        address = httpx.URL(text)
+        if address.scheme in ("http", "https") and address.host:
+            if set(address.host) & set("{}%"):
+                raise ValueError("A column in braces can only come after the host's name.")
+            return SecretStr(text)
+    raise ValueError('This is not a web address. Write it in full, from "https://" on.')
+
+
+def _json_object(value: Any) -> Any:
+    if not isinstance(value, str):
+        return to_jsonable_python(value)
+    try:
+        return json.loads(value)
+    except ValueError:
+        raise ValueError(
+            "This is not JSON. Write it like this: body = { page_size = 100 }."
+        ) from None
+
+
+WebAddress = Annotated[SecretStr, AfterValidator(_web_address)]
+HeaderValue = Annotated[
+    SecretStr, BeforeValidator(lambda v: v if isinstance(v, SecretStr) else str(v))
+]
+Method = Annotated[Literal["GET", "POST"], BeforeValidator(lambda v: str(v).strip().upper())]
+Body = Annotated[
+    dict[str, Any], BeforeValidator(_json_object, json_schema_input_type=dict[str, Any] | str)
+]
+
+
+class Http(Paging, RowNames, Source):
+    """Any web service that answers in JSON."""
+
+    url: WebAddress
+    """The address that lists the rows."""
+    headers: dict[str, HeaderValue] = Field(default_factory=dict)
+    """Headers to send with each request, such as { x-api-key = "${API_KEY}" }."""
+    token: SecretStr | None = None
+    """A token to send as "Authorization: Bearer"."""
+    username: str | None = None
+    """The name to sign in with, for a service that uses Basic authentication."""
+    password: SecretStr | None = None
+    """The password or key that goes with it."""
+    method: Method | None = None
+    """Either "GET" or "POST". Left out, it is "POST" only when there is a body."""
+    body: Body | None = Field(default=None, repr=False)
+    """The query to send as JSON, for a service that lists its rows through a POST."""
+    rows: JmesPath | None = None
+    """Where the rows are in a reply, such as "data.contacts". Left out: the one obvious list."""
+    key_url: WebAddress | None = None
+    """The address of one record, with its key in braces: "https://example.com/people/{email}"."""
+    key_rows: JmesPath | None = None
+    """Where the record is in a reply from "key_url", if it is not found unaided."""
+
+    @model_validator(mode="after")
+    def _hangs_together(self) -> Self:
+        if self.method == "GET" and self.body is not None:
+            raise ValueError('A "body" can only be sent with method = "POST".')
+        if self.token and (self.username or self.password):
+            raise ValueError('"token" stands in place of "username" and "password". Keep one way.')
+        if self.key_url and not columns_in(self.key_url.get_secret_value()):
+            raise ValueError(
+                '"key_url" needs the key\'s column in braces, as in '
+                '"https://example.com/people/{email}".'
+            )
+        return self
+
+    def fetch(self, request: Request) -> Reading:
+        with self._api(self.url) as api:
+            try:
+                if self.key_url and request.keys and (found := self._by_key(api, request)):
+                    return found
+                return self._listed(api, request, request.most)
+            except Unclear as problem:
+                raise CannotCheck(f"{api.service} {api.scrubbed(str(problem))}") from None
+
+    def _listed(self, api: Api, request: Request, most: int | None) -> Reading:
+        method = self.method or ("GET" if self.body is None else "POST")
+        body = (self.body or {}) if method == "POST" else None
+        ask = Ask(method, httpx.URL(self.url.get_secret_value()), body)
+        listing = Listing(api, self, self.rows).read(ask, most)
+        return self._reading(listing.rows, request, listing.incomplete)
+
+    def _by_key(self, api: Api, request: Request) -> Reading | None:
+        """None when these keys cannot be looked up in full, so that the list must be read."""
+        assert self.key_url and request.keys
+        template = self.key_url.get_secret_value()
+        columns = columns_in(template)
+        keys = [{bare(name): value for name, value in key.items()} for key in request.keys]
+        if not all(key.get(bare(column)) for key in keys for column in columns):
+            return None
+        with self._api(self.key_url) as key_api:
+            records: dict[str, list[Record]] = {}
+            for address in dict.fromkeys(_address_of(template, key) for key in keys):
+                listing = self._look_up(key_api, address, columns[0])
+                if listing.incomplete:
+                    return None
+                records |= _by_content(listing.rows)
+            if records:
+                return self._reading([row for same in records.values() for row in same], request)
+            # A wrong address also says "not there". Try it on a row that surely is.
+            glance = self._listed(api, request, most=1)
+            known = _a_key_in(glance, columns)
+            if known is None:
+                return None if glance.incomplete else glance
+            if not self._look_up(key_api, _address_of(template, known), columns[0]).rows:
+                raise CannotCheck(
+                    f'{api.service} finds nothing at "key_url", even for a row that it lists. '
+                    'Correct "key_url", or leave it out.'
+                )
+        return replace(glance, incomplete=None)
+
+    def _look_up(self, api: Api, address: str, column: str) -> Listing:
+        path = self.key_rows or self.rows
+        response = api.call("GET", address, accept=_NOT_THERE)
+        if response.status_code in _NOT_THERE:
+            return Listing(api, self, path)
+        data = api.parse(response)
+        rows = rows_for_key(data, path, column)
+        first = Page.of(Ask("GET", httpx.URL(address)), response, data, rows, path)
+        # Several rows may be page one of everything, from a service that ignored the key.
+        return Listing(api, self if len(rows) > 1 else Paging(), path).read_on(first)
+
+    def _reading(
+        self, records: Sequence[Record], request: Request, incomplete: str | None = None
+    ) -> Reading:
+        conventions = replace(self.conventions, plain_numbers=True)
+        columns, rows = table_from_objects(records, conventions)
+        reading = Reading(
+            self.name,
+            columns,
+            rows,
+            request.now,
+            conventions,
+            incomplete,
+            place=httpx.URL(self.url.get_secret_value()).host,
+            open_columns=True,
+        )
+        return self.name_rows(reading)
+
+    def _api(self, url: SecretStr) -> Api:
+        headers = {name: value.get_secret_value() for name, value in self.headers.items()}
+        if self.token:
+            token = self.token.get_secret_value().strip().removeprefix("Bearer ")
+            headers["Authorization"] = f"Bearer {token}"
+        password = self.password.get_secret_value() if self.password else ""
+        auth = (self.username or "", password) if self.username or password else None
+        service = f'The service behind "{self.name}"'
+
+        def explain(response: httpx.Response) -> str | None:
+            if response.status_code not in (400, 422):
+                return None
+            said = explanation_in(api.parse(response))
+            return said and (
+                f"{service} turned the request down: {quoted(api.scrubbed(said))}. "
+                "Check the source's settings."
+            )
+
+        api = Api(
+            service,
+            url.get_secret_value(),
+            headers=headers,
+            auth=auth,
+            timeout=self.timeout,
+            explain=explain,
+        )
+        return api
+
+
+def _address_of(template: str, key: Mapping[str, str]) -> str:
+    return filled(template, lambda column: in_address(key[bare(column)]))
+
+
+def _by_content(records: Sequence[Record]) -> dict[str, list[Record]]:
+    """Two keys may bring back the same record, which is no duplicate. Twins in one reply are."""
+    alike: dict[str, list[Record]] = {}
+    for record in records:
+        alike.setdefault(repr(record), []).append(record)
+    return alike
+
+
+def _a_key_in(reading: Reading, columns: Sequence[str]) -> dict[str, str] | None:
+    headers = {bare(column): find_column(column, reading) for column in columns}
+    keys = ({name: row.cells[header] for name, header in headers.items()} for row in reading.rows)
+    return next((key for key in keys if all(key.values())), None)
