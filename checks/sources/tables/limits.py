@@ -1,3 +1,0 @@
-"""How large a table may be."""
-
-MOST_ROWS = 3_000_000
