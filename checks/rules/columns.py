@@ -52,6 +52,17 @@ def refuse_backwards(rules: Mapping[str, Rule], items: Reading, record: Reading)
             )
 
 
+def backwards_hint(rules: Mapping[str, Rule], items: Reading) -> str:
+    """A sentence to add when only the items are at hand, and they have the left side's name."""
+    for field, rule in rules.items():
+        if rule.same_as and has_columns(field, items) and not has_columns(rule.same_as, items):
+            return (
+                f" If {quoted(rule.same_as)} is the record's field, the pair is written backwards: "
+                "the record's field goes on the left."
+            )
+    return ""
+
+
 def _headers_like(name: str, reading: Reading) -> list[str]:
     if name in reading.columns:
         return [name]

@@ -7,37 +7,24 @@ from typing import NamedTuple
 
 from checks.conventions import Period
 from checks.readings import CannotCheck, Reading, Row
+from checks.rules.containing import has, list_test
 from checks.rules.model import Constant, Rule
 from checks.rules.operands import Operand, guessed_kind, same_as_operand, value_operand
-from checks.rules.patterns import occurs, words_of
-from checks.values.spelling import folded
-from checks.values.causes import is_spreadsheet_error, junk_in
 from checks.values import (
     Kind,
-    Mismatch,
     Unreadable,
-    cell_text,
     comparer,
     is_blank,
-    read_list,
     read_number,
     read_period,
 )
+from checks.values.causes import is_spreadsheet_error, junk_in
+from checks.values.spelling import folded
 from checks.words import listed, quoted
 
 _JUNK = re.compile(
     r"^\s*(?:(?:undefined|null|NULL|NaN|Invalid [Dd]ate|\[object \w+\])\s*)+$|\{\{[^{}]*\}\}"
 )
-_LIST_WORDS = frozenset(
-    ["tag", "tags", "label", "labels", "categories", "groups", "lists", "segments", "roles"]
-)
-_PROSE_WORDS = frozenset(
-    "address body comment comments description details memo message name note notes "
-    "subject summary text title".split()
-)
-_SEPARATOR = re.compile(r"[;|]|,(?!\d{2})")
-_SENTENCE = re.compile(r"[.!?](?:\s|$)|[@<]")
-_MOST_WORDS_IN_A_MEMBER = 4
 
 
 class Fault(NamedTuple):
@@ -179,13 +166,13 @@ def _other_than(unwanted: Operand, found: Operand, rule: Rule) -> Condition:
 
 
 def _contains(wanted: Operand, found: Operand, rule: Rule) -> Condition:
-    is_list, spellings = _list_test(found, rule), wanted.spellings
+    is_list, spellings = list_test(found, rule), wanted.spellings
 
     def condition(item: Row, record: Row) -> Fault | None:
         wanted.require_dates(item)
         text, part = found.text(record), wanted.text(item)
         as_list = is_list(text)
-        if is_blank(part) or any(_has(text, one.text(item), as_list, rule) for one in spellings):
+        if is_blank(part) or any(has(text, one.text(item), as_list, rule) for one in spellings):
             return None
         if as_list:
             return _fault(f"contains {part}", text, "It is not among those listed.", "items_lost")
@@ -204,42 +191,6 @@ def _lacks(unwanted: Operand, found: Operand, rule: Rule) -> Condition:
         return _fault(f"does not contain {part}", found.text(record))
 
     return condition
-
-
-def _has(text: str, part: str, as_list: bool, rule: Rule) -> bool:
-    if not as_list:
-        return part in text if rule.as_ == "exact" else occurs(folded(part), folded(text))
-    form = str.strip if rule.as_ == "exact" else folded
-    members = set(map(form, read_list(text)))
-    return form(part) in members or members.issuperset(map(form, read_list(part) or [part]))
-
-
-def _list_test(found: Operand, rule: Rule) -> Callable[[str], bool]:
-    """Whether a cell lists members or is running text: by `as`, the heading, or its own shape."""
-    if rule.as_ in ("list", "text"):
-        return lambda _: rule.as_ == "list"
-    words = words_of(folded(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", found.name)))
-    if _LIST_WORDS.intersection(words):
-        return lambda _: True
-    if _PROSE_WORDS.intersection(words):
-        return _is_json_list
-    if sum(map(_looks_like_list, found.samples)) * 2 > len(found.samples):
-        return lambda text: _is_json_list(text) or _reads_as_members(text)
-    return _looks_like_list
-
-
-def _is_json_list(text: str) -> bool:
-    return text.startswith('["') and text.endswith("]")
-
-
-def _looks_like_list(text: str) -> bool:
-    return _is_json_list(text) or bool(_SEPARATOR.search(text) and _reads_as_members(text))
-
-
-def _reads_as_members(text: str) -> bool:
-    return not _SENTENCE.search(text) and all(
-        len(member.split()) <= _MOST_WORDS_IN_A_MEMBER for member in read_list(text)
-    )
 
 
 def _like(shape: Operand, found: Operand) -> Condition:
@@ -270,7 +221,9 @@ def _bounded(limit: Operand, found: Operand, rule: Rule, is_floor: bool) -> Cond
         limit_text, text = limit.text(item), found.text(record)
         edge, value = read(limit_text, limit.conventions), read(text, found.conventions)
         if edge is None:
-            raise Unreadable(f"The limit for {quoted(found.name)}, {quoted(limit_text)}, is not {noun}.")
+            raise Unreadable(
+                f"The limit for {quoted(found.name)}, {quoted(limit_text)}, is not {noun}."
+            )
         if value is None:
             fault = _fault(f"{words} {limit_text}", text, f"It is not {noun}.")
             return fault._replace(unreadable=not is_blank(text))

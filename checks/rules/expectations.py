@@ -11,7 +11,6 @@ from checks.rules.columns import refuse_backwards
 from checks.rules.conditions import Condition, Fault, conditions_of
 from checks.rules.model import Rules
 from checks.rules.operands import Operand, column_operand
-from checks.values.spelling import folded
 from checks.values import Unreadable, is_blank, read_bool
 from checks.words import quoted
 
@@ -71,11 +70,12 @@ class Expectations:
         if items is not None:
             refuse_backwards(expect, items, record)
         self._tests = _tests_of(expect, items, record)
-        self._neighbours = {
-            header: _unlike_neighbours(header, record)
-            for header in {test.found.header for test in self._tests}
-            if header in record.columns and header and not record.open_columns
-        }
+        # By heading, the tests that only one value passes. Fields with no order cannot shift.
+        self._exacting: dict[str, list[_Test]] = {}
+        for test in self._tests:
+            if test.found.header and expect[test.field].names_one_value and not record.open_columns:
+                self._exacting.setdefault(test.found.header, []).append(test)
+        self._neighbours = {name: _unlike_neighbours(name, record) for name in self._exacting}
 
     def differences(self, item: Row, record: Row) -> list[Difference]:
         """One for each wrong field. Raises Unreadable only if nothing is surely wrong."""
@@ -88,7 +88,7 @@ class Expectations:
                 unreadable = unreadable or Unreadable(f"{field}: {error}")
                 continue
             if fault and not (differences and differences[-1].field == field):
-                explanation = self._shift(fault, found, item, record) or fault.explanation
+                explanation = self._shift(fault, found.name, item, record) or fault.explanation
                 differences.append(
                     Difference(field, fault.expected, found.text(record), fault.cause, explanation)
                 )
@@ -120,19 +120,24 @@ class Expectations:
                 changed = end
         return changed
 
-    def _shift(self, fault: Fault, found: Operand, item: Row, record: Row) -> str | None:
-        wanted = folded(fault.expected)
-        if len(wanted) < _SHORTEST_DISTINCTIVE or read_bool(wanted) is not None:
+    def _shift(self, fault: Fault, header: str, item: Row, record: Row) -> str | None:
+        """The explanation, if the expected value sits in a neighbour where it has no business."""
+        wanted = fault.expected.strip()
+        tests = self._exacting.get(header)
+        if not tests or len(wanted) < _SHORTEST_DISTINCTIVE or read_bool(wanted) is not None:
             return None
-        for neighbour in self._neighbours.get(found.name, ()):
-            if folded(record.cells.get(neighbour, "")) != wanted:
+        for neighbour in self._neighbours[header]:
+            held = record.cells.get(neighbour, "")
+            if is_blank(held) or not _all_hold(tests, item, Row(record.cells | {header: held})):
                 continue
-            its_tests = [test for test in self._tests if test.found.header == neighbour]
-            belongs_there = item is not record and folded(item.cells.get(neighbour, "")) == wanted
-            if not (_all_hold(its_tests, item, record) if its_tests else belongs_there):
+            if neighbour in self._exacting:
+                belongs_there = _all_hold(self._exacting[neighbour], item, record)
+            else:
+                belongs_there = item is not record and item.cells.get(neighbour) == held
+            if not belongs_there:
                 return (
                     f"The expected value is under {quoted(neighbour)}, so the columns seem to have "
-                    "shifted. A column was probably added, removed or moved."
+                    "shifted, or the automation writes to the wrong one."
                 )
         return None
 
@@ -146,6 +151,8 @@ def _all_hold(tests: Sequence[_Test], item: Row, record: Row) -> bool:
 
 def _unlike_neighbours(header: str, record: Reading) -> list[str]:
     """The columns close by, but for those that often hold the same: Subtotal beside Total."""
+    if not record.rows:
+        return []
     place = record.columns.index(header)
     rows = record.rows[:: len(record.rows) // _MOST_ROWS_COMPARED + 1]
     close = [place + step for step in (1, -1, 2, -2) if 0 <= place + step < len(record.columns)]

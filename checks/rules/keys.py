@@ -7,8 +7,8 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import product
 
-from checks.readings import Reading, Row
-from checks.rules.columns import refuse_backwards
+from checks.readings import CannotCheck, Reading, Row
+from checks.rules.columns import backwards_hint, refuse_backwards
 from checks.rules.model import Match, Rule
 from checks.rules.near_misses import NearMisses
 from checks.rules.operands import (
@@ -20,9 +20,9 @@ from checks.rules.operands import (
     same_as_operand,
 )
 from checks.rules.patterns import Pattern, words_of
-from checks.values.spelling import folded
 from checks.rules.templates import columns_in
 from checks.values import Kind, Unreadable, guess_kind, is_blank, key_form, tidy
+from checks.values.spelling import folded
 
 _BETWEEN_PARTS = "\x1f"
 _CODE = re.compile(r"[^@\d]*\d[^@]*$")
@@ -31,7 +31,10 @@ _CODE = re.compile(r"[^@\d]*\d[^@]*$")
 class ItemKeys:
     def __init__(self, match: Match, items: Reading) -> None:
         self._match = match
-        self._sides = [_item_side(rule, items) for rule in match.values()]
+        try:
+            self._sides = [_item_side(rule, items) for rule in match.values()]
+        except CannotCheck as error:
+            raise CannotCheck(f"{error}{backwards_hint(match, items)}") from None
         # Without rows, no guess from this week's values can change a key.
         names_only = replace(items, rows=[])
         self._key_of = _compound([_stable_form(*part, names_only) for part in match.items()])

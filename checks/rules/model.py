@@ -90,6 +90,10 @@ class Rule(Section):
         return [name for name in asking if getattr(self, name) is not None]
 
     @property
+    def names_one_value(self) -> bool:
+        return self.within is None and (self.same_as is not None or self.equals is not None)
+
+    @property
     def tolerance(self) -> str | None:
         return None if self.within is None else _tolerance_text(self.within)
 
@@ -178,7 +182,7 @@ class Rule(Section):
     def _makes_sense(self) -> Self:
         if self.translate is not None and not self.item_columns:
             raise ValueError(
-                '"translate" turns an item\'s answer into the record\'s word. Say which answer: '
+                "\"translate\" turns an item's answer into the record's word. Say which answer: "
                 'add same_as = "the item\'s column".'
             )
         if self.within is not None:

@@ -3,7 +3,6 @@
 import re
 from bisect import bisect_left
 from collections.abc import Collection, Iterator
-from os.path import commonprefix
 
 _NEIGHBOURS = 4
 _SHORTEST_WITH_A_SWAP = 3
@@ -44,8 +43,8 @@ class NearMisses:
     def _is_slip(self, key: str, other: str) -> bool:
         if abs(len(key) - len(other)) > 1:
             return False
-        start = len(commonprefix([key, other]))
-        end = len(commonprefix([key[start:][::-1], other[start:][::-1]]))
+        start = _shared_length(key, other)
+        end = _shared_length(key[start:][::-1], other[start:][::-1])
         lost, gained = key[start : len(key) - end], other[start : len(other) - end]
         swapped = len(lost) == 2 and lost == gained[::-1]
         if not swapped and max(len(lost), len(gained)) != 1:
@@ -68,6 +67,11 @@ class NearMisses:
 
 def _skeleton(key: str) -> str:
     return _PUNCTUATION.sub("", _LEADING_ZEROS.sub("", key.casefold()))
+
+
+def _shared_length(one: str, other: str) -> int:
+    pairs = enumerate(zip(one, other, strict=False))
+    return next((place for place, (a, b) in pairs if a != b), min(len(one), len(other)))
 
 
 def _around(key: str, in_order: list[str]) -> list[str]:

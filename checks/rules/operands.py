@@ -10,7 +10,6 @@ from checks.readings import Reading, Row
 from checks.rules.columns import find_column, has_column, has_columns
 from checks.rules.model import Constant, Rule
 from checks.rules.patterns import Pattern
-from checks.values.spelling import folded
 from checks.rules.templates import Slot, columns_in, pieces_of
 from checks.values import (
     Kind,
@@ -20,9 +19,11 @@ from checks.values import (
     guess_kind,
     is_blank,
     read_list,
+    read_number,
     read_period,
     tidy,
 )
+from checks.values.spelling import folded
 from checks.words import quoted
 
 _MOST_ROWS_SAMPLED = 1_000
@@ -125,8 +126,11 @@ def guessed_kind(expected: Operand, found: Operand) -> Kind:
         [side.header for side in sides if side.header],
         [(sample, side.conventions) for side in sides for sample in side.samples],
     )
-    if expected.kind == "number" and guess in ("money", "phone", "id"):
-        return guess
+    if expected.kind == "number":
+        # "#1042" is a code, but "12.50" must not be held to the spelling of 12.5.
+        is_code = any(read_number(sample, found.conventions) is None for sample in found.samples)
+        if guess in ("money", "phone") or (guess == "id" and is_code):
+            return guess
     return expected.kind or guess
 
 
@@ -168,7 +172,9 @@ def _slot(
     column = _one_column(slot.column, reading)
     if part := slot.date_part:
         return replace(
-            column, text=lambda row: _date_part(part, column, row, reading.conventions), dated=column
+            column,
+            text=lambda row: _date_part(part, column, row, reading.conventions),
+            dated=column,
         )
     kind = guess_kind([column.name], [(sample, column.conventions) for sample in column.samples])
 

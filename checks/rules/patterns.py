@@ -8,27 +8,11 @@ from checks.values.spelling import folded
 
 # Scripts from U+2E80 up put no spaces between words, so each character stands as one.
 _WORD = re.compile(r"\d+|[^\W\d_\u2e80-\U0010ffff]+|[^\W\d_]")
-_NUMBER_GOES_ON = re.compile(r"\d[.,]\d")
-_ADDRESS = re.compile(r"[\w+'-]+(?:\.[\w+'-]+)*@[\w-]+(?:\.[\w-]+)+")
-_AROUND_AN_ADDRESS = re.compile(r"""[\s,;:<>()\[\]"|]+""")
 
 
 def words_of(text: str) -> list[str]:
     """The runs of letters and the runs of digits: "inv104.pdf" has three."""
     return _WORD.findall(text)
-
-
-def occurs(words: str, text: str) -> bool:
-    """Whether folded words stand in a folded text, and not as part of something longer."""
-    if "@" in words and len(words) < 255 and _ADDRESS.fullmatch(words):
-        return any(words == word.strip(".!?'") for word in _AROUND_AN_ADDRESS.split(text))
-    return any(
-        _is_edge(text, start)
-        and _is_edge(text, end := start + len(words))
-        and not _NUMBER_GOES_ON.fullmatch(text[max(start - 2, 0) : start + 1])
-        and not _NUMBER_GOES_ON.match(text, end - 1)
-        for start in _places(words, text, 0)
-    )
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,8 +26,8 @@ class _Stretch:
     def stands_at(self, text: str, start: int) -> bool:
         return (
             text.startswith(self.text, start)
-            and (not self.whole_start or _is_edge(text, start))
-            and (not self.whole_end or _is_edge(text, start + len(self.text)))
+            and (not self.whole_start or is_edge(text, start))
+            and (not self.whole_end or is_edge(text, start + len(self.text)))
         )
 
 
@@ -71,7 +55,7 @@ class Pattern:
             return False
         reached = len(first.text)
         for stretch in middle:
-            places = _places(stretch.text, text, reached)
+            places = places_of(stretch.text, text, reached)
             start = next((place for place in places if stretch.stands_at(text, place)), None)
             if start is None:
                 return False
@@ -99,12 +83,12 @@ def _stretch(pieces: list[tuple[str, bool]], is_first: bool, is_last: bool) -> _
     return _Stretch(text, is_first or pieces[0][1], is_last or pieces[-1][1])
 
 
-def _is_edge(text: str, place: int) -> bool:
+def is_edge(text: str, place: int) -> bool:
     """Whether no run of letters, and no run of digits, carries on across this place."""
     return not (0 < place < len(text) and _WORD.fullmatch(text, place - 1, place + 1))
 
 
-def _places(part: str, text: str, start: int) -> Iterator[int]:
+def places_of(part: str, text: str, start: int) -> Iterator[int]:
     while (start := text.find(part, start)) >= 0:
         yield start
         start += 1

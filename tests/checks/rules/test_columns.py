@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from checks.readings import CannotCheck
-from checks.rules import Expectations, RecordIndex, find_column
+from checks.rules import Expectations, ItemKeys, RecordIndex, find_column
 from tests.checks.rules.tables import column, match, rules, table
 
 SHEET = table({"Email Address ": "a", "What’s your name?": "b", "Date": "c"}, source="signups")
@@ -43,6 +43,8 @@ def test_an_open_source_with_no_rows_takes_any_name():
 
 def test_rules_written_backwards_are_called_so():
     record = column("email", "a")
+    with pytest.raises(CannotCheck, match="backwards"):
+        ItemKeys(match('"Email Address" = "email"'), SHEET)
     with pytest.raises(CannotCheck, match="backwards"):
         RecordIndex(match('"Email Address" = "email"'), SHEET, record)
     with pytest.raises(CannotCheck, match="backwards"):

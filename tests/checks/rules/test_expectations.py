@@ -19,6 +19,9 @@ def differences(toml, item, record, conventions=NEW_YORK):
         ('"US"', " us", "USA"),
         ('""', " ", "US"),
         ("1000", "$1,000.00", "100"),
+        ("12.5", "12.50", "12.05"),
+        ("1042", "#1042", "#1043"),
+        ('{ equals = 1, within = "0,5" }', "1.5", "1.6"),
         ("true", "Yes", "FALSE"),
         ("2026-03-04", "3/4/2026", "4/3/2026"),
         ('["lead", 5]', "5.0", "Leader"),
@@ -64,6 +67,8 @@ def test_a_rule_passes_a_right_value_and_fails_a_wrong_one(rule, right, wrong):
         ("tags", "Not Hot Lead; VIP", "Hot Lead", False),
         ("contactLabels", "Not Hot Lead", "Hot Lead", False),
         ("tags", "Hot Leads", "Hot Lead", False),
+        ("tags", '[{"id": 1, "name": "Hot Lead"}]', "Hot Lead", True),
+        ("tags", '[{"id": 1, "name": "Not Hot Lead"}]', "Hot Lead", False),
         ("tags", "", "Hot Lead", False),
         ("Status", "Not Hot Lead, VIP", "Hot Lead", False),
         ("Status", '["Not Hot Lead"]', "Hot Lead", False),
@@ -99,7 +104,9 @@ def test_the_same_spelling_under_another_locale_is_another_value():
 
 def test_a_zone_named_in_a_heading_is_used():
     toml = '"Created (UTC)" = { same_as = "When" }'
-    assert not differences(toml, {"When": "2026-03-04 10:00"}, {"Created (UTC)": "2026-03-04 15:00"})
+    assert not differences(
+        toml, {"When": "2026-03-04 10:00"}, {"Created (UTC)": "2026-03-04 15:00"}
+    )
 
 
 def test_columns_combine_on_the_records_side():
@@ -137,7 +144,9 @@ def test_an_unreadable_item_is_raised_only_when_nothing_else_is_wrong():
     assert wrong.field == "country"
 
 
-@pytest.mark.parametrize("rule", ['"Q{Due:quarter}"', '{ like = "*{No}*" }', '{ at_least = "{Due}" }'])
+@pytest.mark.parametrize(
+    "rule", ['"Q{Due:quarter}"', '{ like = "*{No}*" }', '{ at_least = "{Due}" }']
+)
 def test_a_template_that_cannot_be_filled_is_not_the_records_fault(rule):
     with pytest.raises(Unreadable):
         differences(f"a = {rule}", {"Due": "soon", "No": ""}, {"a": "1"})
@@ -174,7 +183,9 @@ def test_a_filter_cannot_tell_from_an_unreadable_value_unless_another_rule_fails
 
 
 def test_with_no_items_a_row_is_held_to_its_own_columns_and_other_braces_are_text():
-    reading = table({"Paid": "5", "Due": "5.00", "Note": "{x}"}, {"Paid": "4", "Due": "5", "Note": "{x}"})
+    reading = table(
+        {"Paid": "5", "Due": "5.00", "Note": "{x}"}, {"Paid": "4", "Due": "5", "Note": "{x}"}
+    )
     expect = Expectations(rules('Paid = { same_as = "Due" }\nNote = "{x}"'), None, reading)
     assert [len(expect.differences(row, row)) for row in reading.rows] == [0, 1]
 
@@ -193,5 +204,7 @@ def test_with_no_items_a_row_is_held_to_its_own_columns_and_other_braces_are_tex
 def test_history_shows_when_a_right_value_was_changed(changes, changed_after):
     history = {"Stage": [(NOW + timedelta(hours=hours), value) for hours, value in changes]}
     row = Row({"Stage": "lost"}, history=history)
-    changed = Expectations(rules('stage = "lead"'), None, table(row)).was_right(row, row, "stage", NOW)
+    changed = Expectations(rules('stage = "lead"'), None, table(row)).was_right(
+        row, row, "stage", NOW
+    )
     assert changed == (changed_after and NOW + timedelta(hours=changed_after))

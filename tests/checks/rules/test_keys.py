@@ -15,7 +15,9 @@ def found(toml, items, record):
 
 def near_miss(key, *keys, other_items=()):
     items = column("Ref", key, *other_items)
-    index = RecordIndex(match('Ref = { same_as = "Ref", as = "text" }'), items, column("Ref", *keys))
+    index = RecordIndex(
+        match('Ref = { same_as = "Ref", as = "text" }'), items, column("Ref", *keys)
+    )
     near = index.near_miss(items.rows[0])
     return near and near[1]
 
@@ -23,7 +25,11 @@ def near_miss(key, *keys, other_items=()):
 def test_keys_match_by_kind_and_blank_keys_never_do():
     items = column("Email", " Ana@Example.com", "", "cy@example.com")
     record = column("email", "ana@example.com", "", "ANA@example.com")
-    assert found('email = "Email"', items, record) == [["ana@example.com", "ANA@example.com"], [], []]
+    assert found('email = "Email"', items, record) == [
+        ["ana@example.com", "ANA@example.com"],
+        [],
+        [],
+    ]
 
 
 def test_a_record_answers_once_to_each_of_its_aliases():
@@ -52,7 +58,9 @@ def test_a_combined_key_is_tidied_and_is_blank_without_its_column():
 def test_a_key_combines_on_the_records_side_and_is_translated():
     items = table({"Who": "ana  silva", "Shop": "North side"})
     record = table(*({"First": "Ana", "Last": "Silva", "shop": shop} for shop in "NS"))
-    toml = '"{First} {Last}" = "Who"\nshop = { same_as = "Shop", translate = { "north side" = "N" } }'
+    toml = (
+        '"{First} {Last}" = "Who"\nshop = { same_as = "Shop", translate = { "north side" = "N" } }'
+    )
     assert found(toml, items, record) == [["Ana Silva / N"]]
 
 
@@ -78,14 +86,20 @@ def test_an_items_value_stands_whole_in_a_pattern_and_is_never_a_pattern_itself(
     files = column("name", "1042.pdf", "2104.pdf", "1042 INV104 v2.PDF", "104.docx", "a*b.pdf")
     items = column("No", "104", "10*", "a*b", "", "[0-9]+")
     assert found('name = { like = "*{No}*.pdf" }', items, files) == [
-        ["1042 INV104 v2.PDF"], [], ["a*b.pdf"], [], []
+        ["1042 INV104 v2.PDF"],
+        [],
+        ["a*b.pdf"],
+        [],
+        [],
     ]
 
 
 def test_a_pattern_works_beside_other_parts_and_names_a_file_in_the_wrong_folder():
     toml = 'name = { contains = "{No}" }\nfolder = "Q{Date:quarter}"\ntype = { like = "*pdf" }'
     items = table({"No": "104", "Date": "2026-11-02"}, {"No": "105", "Date": "2026-11-02"})
-    files = table(*({"name": n, "folder": f, "type": "pdf"} for n, f in [("104", "Q4"), ("105", "Q3")]))
+    files = table(
+        *({"name": n, "folder": f, "type": "pdf"} for n, f in [("104", "Q4"), ("105", "Q3")])
+    )
     assert found(toml, items, files) == [["104 / Q4 / pdf"], []]
     assert RecordIndex(match(toml), items, files).near_miss(items.rows[1])[1] == "105 / Q3 / pdf"
 
@@ -97,7 +111,9 @@ def test_many_stars_do_not_backtrack():
 
 def test_the_word_index_finds_what_a_plain_wildcard_search_finds():
     chance = random.Random(1)
-    names = sorted({"".join(chance.choices("ab-1", k=chance.randint(1, 5))) + "#7" for _ in range(300)})
+    names = sorted(
+        {"".join(chance.choices("ab-1", k=chance.randint(1, 5))) + "#7" for _ in range(300)}
+    )
     for _ in range(100):
         shape = "".join(chance.choices("ab-1**", k=chance.randint(1, 5)))
         wanted = [name for name in names if fnmatch.fnmatchcase(name, f"{shape}#7")]
@@ -130,4 +146,6 @@ def test_a_gap_in_a_series_has_no_near_miss(spelling):
 
 
 def test_another_items_record_is_no_near_miss():
-    assert near_miss("mark@example.com", "mary@example.com", other_items=["mary@example.com"]) is None
+    assert (
+        near_miss("mark@example.com", "mary@example.com", other_items=["mary@example.com"]) is None
+    )

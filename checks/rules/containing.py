@@ -1,0 +1,74 @@
+"""What `contains` means: a whole member of a list, or whole words of running text."""
+
+import json
+import re
+from collections.abc import Callable
+
+from checks.rules.model import Rule
+from checks.rules.operands import Operand
+from checks.rules.patterns import is_edge, places_of, words_of
+from checks.values import read_list
+from checks.values.spelling import folded
+
+_LIST_HEADING = re.compile(r"tags?|labels?|categories|groups|lists|segments|roles")
+_PROSE_HEADING = re.compile(
+    r"address|body|comments?|description|details|memo|message|name|notes?|subject|summary|text|title"
+)
+_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_SEPARATOR = re.compile(r"[;|]|,(?!\d{2})")
+_SENTENCE = re.compile(r"[.!?](?:\s|$)|[@<]")
+_MOST_WORDS_IN_A_MEMBER = 4
+_NUMBER_GOES_ON = re.compile(r"\d[.,]\d")
+_ADDRESS = re.compile(r"[\w+'-]+(?:\.[\w+'-]+)*@[\w-]+(?:\.[\w-]+)+")
+_AROUND_AN_ADDRESS = re.compile(r"""[\s,;:<>()\[\]"|]+""")
+
+
+def has(text: str, part: str, as_list: bool, rule: Rule) -> bool:
+    if not as_list:
+        return part in text if rule.as_ == "exact" else _occurs(folded(part), folded(text))
+    form = str.strip if rule.as_ == "exact" else folded
+    if text.startswith("[{"):  # Some services list their tags as objects: [{"name": "VIP"}].
+        return form(json.dumps(part.strip(), ensure_ascii=False)) in form(text)
+    members = set(map(form, read_list(text)))
+    return form(part) in members or members.issuperset(map(form, read_list(part) or [part]))
+
+
+def list_test(found: Operand, rule: Rule) -> Callable[[str], bool]:
+    """Whether a cell lists members or is running text: by `as`, the heading, or its own shape."""
+    if rule.as_ in ("list", "text"):
+        return lambda _: rule.as_ == "list"
+    words = words_of(folded(_CAMEL_HUMP.sub(" ", found.name)))
+    if any(map(_LIST_HEADING.fullmatch, words)):
+        return lambda _: True
+    if any(map(_PROSE_HEADING.fullmatch, words)):
+        return _is_json_list
+    if sum(map(_looks_like_list, found.samples)) * 2 > len(found.samples):
+        return lambda text: _is_json_list(text) or _reads_as_members(text)
+    return _looks_like_list
+
+
+def _is_json_list(text: str) -> bool:
+    return text.startswith('["') and text.endswith("]")
+
+
+def _looks_like_list(text: str) -> bool:
+    return _is_json_list(text) or bool(_SEPARATOR.search(text) and _reads_as_members(text))
+
+
+def _reads_as_members(text: str) -> bool:
+    return not _SENTENCE.search(text) and all(
+        len(member.split()) <= _MOST_WORDS_IN_A_MEMBER for member in read_list(text)
+    )
+
+
+def _occurs(words: str, text: str) -> bool:
+    """Whether folded words stand in a folded text, and not as part of something longer."""
+    if "@" in words and len(words) < 255 and _ADDRESS.fullmatch(words):
+        return any(words == word.strip(".!?'") for word in _AROUND_AN_ADDRESS.split(text))
+    return any(
+        is_edge(text, start)
+        and is_edge(text, end := start + len(words))
+        and not _NUMBER_GOES_ON.fullmatch(text[max(start - 2, 0) : start + 1])
+        and not _NUMBER_GOES_ON.match(text, end - 1)
+        for start in places_of(words, text, 0)
+    )
