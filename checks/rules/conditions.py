@@ -114,8 +114,10 @@ def _same(expected: Operand, found: Operand, rule: Rule) -> Condition:
 
 def _same_spelling(expected: Operand, found: Operand, rule: Rule, kind: Kind) -> Condition:
     sides = expected.conventions, found.conventions
+    # Writing `= false` names the kind as surely as `as` does, so an unticked box meets it.
+    guessed = not (rule.as_ or isinstance(rule.equals, bool))
     try:
-        compare = comparer(kind, *sides, within=rule.tolerance, guessed=not rule.as_)
+        compare = comparer(kind, *sides, within=rule.tolerance, guessed=guessed)
     except ValueError as error:
         raise CannotCheck(f"The rule for {quoted(found.name)} cannot be used: {error}") from None
     expected_text, found_text = expected.text, found.text

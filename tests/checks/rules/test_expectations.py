@@ -22,6 +22,7 @@ def differences(toml, item, record, conventions=NEW_YORK):
         ("12.5", "12.50", "12.05"),
         ("1042", "#1042", "#1043"),
         ('{ equals = 1, within = "0,5" }', "1.5", "1.6"),
+        ("false", "", "checked"),
         ("true", "Yes", "FALSE"),
         ("2026-03-04", "3/4/2026", "4/3/2026"),
         ('["lead", 5]', "5.0", "Leader"),
