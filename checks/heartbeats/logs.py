@@ -107,7 +107,9 @@ def _last_change(reading: Reading) -> _Log:
         )
     if changed > reading.as_of:
         return _Log([])
-    return _Log([_Entry(reading.rows[-1] if reading.rows else Row({}), Period(changed, changed), changed)])
+    return _Log(
+        [_Entry(reading.rows[-1] if reading.rows else Row({}), Period(changed, changed), changed)]
+    )
 
 
 def _is_whole_day(period: Period) -> bool:

@@ -45,7 +45,7 @@ def reported_error(payload: Fields, at: datetime) -> N8nError | None:
 
 
 def trigger_run_id(error: object) -> str | None:
-    """Name a trigger's failure. It is posted with no id, but with the timestamp that the API has."""
+    """Name a trigger's failure. It is posted with no id, but with the API's own timestamp."""
     stamp = text_of(table_at(error).get("timestamp"))
     return safe_run_id(f"trigger-{stamp}") if stamp else None
 

@@ -222,7 +222,9 @@ def _end_of(run: _Run, now: datetime) -> datetime:
 
 
 def _event(run: _Run, link: str | None, now: datetime) -> RunEvent:
-    signal = {"running": Signal.START, "success": Signal.SUCCESS}.get(run.outcome or "", Signal.FAIL)
+    signal = {"running": Signal.START, "success": Signal.SUCCESS}.get(
+        run.outcome or "", Signal.FAIL
+    )
     event = RunEvent(signal, _end_of(run, now), run.id, link=_link_to(run, link))
     if signal is Signal.START:
         event.at = min(run.timestamp, now)

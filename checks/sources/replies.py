@@ -9,7 +9,9 @@ from checks.readings import CannotCheck
 
 
 class Reply(BaseModel):
-    model_config = ConfigDict(alias_generator=to_camel, defer_build=True, coerce_numbers_to_str=True)
+    model_config = ConfigDict(
+        alias_generator=to_camel, defer_build=True, coerce_numbers_to_str=True
+    )
 
 
 R = TypeVar("R", bound=Reply)

@@ -55,7 +55,9 @@ class Mailbox(Source):
         most = min(request.most or MOST_MAILS, MOST_MAILS)
         with self._signed_in() as imap:
             folder = Folder(imap, self.folder)
-            uids = sorted({uid for terms in self._searches(request) for uid in folder.search(terms)})
+            uids = sorted(
+                {uid for terms in self._searches(request) for uid in folder.search(terms)}
+            )
             rows = [row_of(mail, with_body) for mail in folder.fetch(uids[-most:], part)]
         incomplete = (
             f'Only the newest {most:,} of {len(uids):,} mails in "{self.folder}" were read. '
@@ -137,4 +139,6 @@ class Mailbox(Source):
             )
         if isinstance(error, imaplib.IMAP4.error | ConnectionResetError | BrokenPipeError):
             return 'broke off before its answer was complete. If this goes on, check "port".'
-        return f'could not be reached on port {port}. Check "host", and that this computer is online.'
+        return (
+            f'could not be reached on port {port}. Check "host", and that this computer is online.'
+        )

@@ -17,7 +17,9 @@ BATCH = 100
 _SENT = ("sent", "sent mail", "sent items", "sent messages")
 _LISTED = re.compile(r'\((?P<flags>[^)]*)\) +(?:"(?:\\.|[^"])*"|NIL) +(?P<name>.*)', re.IGNORECASE)
 _BUSY = re.compile(r"UNAVAILABLE|LIMIT|THROTTLED|INUSE|too many", re.IGNORECASE)
-_TRY_LATER = "The mail server is too busy, or limits how often it may be asked. This usually passes."
+_TRY_LATER = (
+    "The mail server is too busy, or limits how often it may be asked. This usually passes."
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,7 +75,9 @@ class Folder:
         if uid is None:
             raise imaplib.IMAP4.error("no UID")
         received = re.search(r'INTERNALDATE "([^"]+)"', facts)
-        return Mail(f"{self._validity}:{uid[1]}", moment_in(received[1] if received else ""), content)
+        return Mail(
+            f"{self._validity}:{uid[1]}", moment_in(received[1] if received else ""), content
+        )
 
     def _find(self, wanted: str) -> str:
         """The server's own spelling of the folder's name."""
@@ -87,7 +91,8 @@ class Folder:
         matches += [
             name
             for label, name in shown.items()
-            if re.split(r"[/.]", label.casefold())[-1] in (_SENT if is_sent else [wanted.casefold()])
+            if re.split(r"[/.]", label.casefold())[-1]
+            in (_SENT if is_sent else [wanted.casefold()])
         ]
         if matches:
             return matches[0]

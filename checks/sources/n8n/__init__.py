@@ -84,5 +84,7 @@ def _row(run: Execution, workflow: Workflow) -> Row:
     at, started, stopped = (
         moment.isoformat() if moment else "" for moment in (run.at, run.started_at, run.stopped_at)
     )
-    cells = dict(zip(_COLUMNS, (str(run.id), at, run.status, run.mode, started, stopped), strict=True))
+    cells = dict(
+        zip(_COLUMNS, (str(run.id), at, run.status, run.mode, started, stopped), strict=True)
+    )
     return Row(cells, id=str(run.id), link=workflow.link_to(run))

@@ -25,7 +25,7 @@ _REFUSALS = {
     'Settings > n8n API, and put it in "token".',
     403: "n8n's API key is not allowed to read this. Make one with the scopes workflow:list, "
     "workflow:read, execution:list and execution:read.",
-    404: "n8n's API is not at that address. Check \"url\", and that your n8n plan has the API.",
+    404: 'n8n\'s API is not at that address. Check "url", and that your n8n plan has the API.',
 }
 
 
