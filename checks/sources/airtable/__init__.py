@@ -1,0 +1,5 @@
+"""One table of an Airtable base."""
+
+from checks.sources.airtable.source import Airtable
+
+__all__ = ["Airtable"]

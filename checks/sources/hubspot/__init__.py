@@ -1,0 +1,5 @@
+"""HubSpot's contacts, companies, deals and tickets."""
+
+from checks.sources.hubspot.source import HubSpot
+
+__all__ = ["HubSpot"]

@@ -1,0 +1,5 @@
+"""Stripe's refunds, charges, payment intents, invoices and customers."""
+
+from checks.sources.stripe.source import Stripe
+
+__all__ = ["Stripe"]
