@@ -21,6 +21,11 @@ def read_bool(text: str) -> bool | None:
     return _ANSWERS.get(folded(text).rstrip(".!"))
 
 
+def is_lone_letter(text: str) -> bool:
+    letter = folded(text)
+    return len(letter) == 1 and letter.isascii() and letter.isalpha()
+
+
 def tidy_bool(text: str) -> str | None:
     answer = read_bool(text)
     return None if answer is None else str(answer).lower()
@@ -33,7 +38,9 @@ def compare_bools(expected: str, found: str, terms: Terms) -> Mismatch | None:
             "The expected value is not a yes or a no. Use `translate` to say which it means."
         )
     if wanted == held:
-        return None
+        # X and Y, or F and N, may just as well be two different codes.
+        letters = {folded(text) for text in (expected, found) if is_lone_letter(text)}
+        return OTHER if terms.guessed and len(letters) == 2 else None
     if not wanted and is_blank(found):
         unticked = Mismatch("blank", 'The field is empty; as = "bool" takes that for a no.')
         return unticked if terms.guessed else None

@@ -48,9 +48,11 @@ _ONLY_NO_VALUE = re.compile(
     r"|no value|no data|not set|\\n|\[\]|\{\}|0000-00-00.*)[)>\]]?"
 )
 _TEMPLATE = re.compile(
-    r"\{\{|\}\}|\{%|[$#@%]\{|<%|\[\[\s*\w|\*\|\w|<<\s*\w[^<>]{0,80}>>|«\w+»|\{[!$]?[\w. :-]{1,80}\}"
-    r"|%[A-Za-z_][\w.]{2,80}%|%\(\w+\)s|(?<![\w%])%[sd]\b|\$(?:json|node|input)\b|\$\(['\"]"
-    r"|\$[A-Za-z_]{4,}|\[[A-Za-z][A-Za-z_. ]{2,40}\]|\b__[A-Za-z]\w{0,80}__\b"
+    r"\{\{|\{%|[$#@%]\{|<%|\[\[\s*\w|\*\|\w|<<\s*\w[^<>]{0,80}>>|«\w+»|\{[!$]?[\w. :-]{1,80}\}"
+    r"|%(?![A-F]\d|[A-F]{2}[^A-Z])[A-Za-z_][\w.]{2,80}%|%\(\w+\)s"
+    r"|(?<![\w%])%[sd]\b|\$(?:json|node|input)\b|\$\(['\"]"
+    r"|\$[A-Z_]{4,}|\$[a-z]+[_A-Z]|\[(?!object |blank|empty|null)[A-Za-z][A-Za-z_. ]{2,40}\]"
+    r"|\b__[A-Za-z]\w{0,80}__\b|\b(?:YYYY|yyyy)\b"
 )
 _SECOND_BYTE = "\x80-\xbf€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ"
 _GARBLED = re.compile(
@@ -80,12 +82,10 @@ def junk_in(found: str, expected: str = "") -> Mismatch | None:
         return BLANK
     if is_spreadsheet_error(found):
         return SPREADSHEET_ERROR
-    if _ONLY_NO_VALUE.fullmatch(folded(found)):
-        return PLACEHOLDER
-    if added(_NO_VALUE):
-        return PLACEHOLDER
     if added(_TEMPLATE):
         return UNFILLED_TEMPLATE
+    if added(_NO_VALUE) or _ONLY_NO_VALUE.fullmatch(folded(found)):
+        return PLACEHOLDER
     if added(_GARBLED) or _characters_replaced(expected, found):
         return GARBLED
     return None
@@ -127,13 +127,10 @@ def lost_in_text(expected: str, found: str) -> Mismatch:
 
 def lost_as_number(digits: str, found: str) -> Mismatch | None:
     """What happens to a run of digits that something takes for a number."""
-    if not digits.isdecimal():
-        return None
     found = plain(found)
     if _SCIENTIFIC.fullmatch(found):
-        rounded = Decimal(found.replace(",", "."))
-        return ROUNDED_ID if abs(rounded.adjusted() - Decimal(digits).adjusted()) <= 1 else None
-    if not (whole := _WHOLE.fullmatch(found)):
+        return ROUNDED_ID
+    if not digits.isdecimal() or not (whole := _WHOLE.fullmatch(found)):
         return None
     kept = whole[1]
     if len(kept) < len(digits) and kept.lstrip("0") == digits.lstrip("0"):

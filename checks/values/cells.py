@@ -2,12 +2,11 @@
 
 import json
 from collections.abc import Mapping
-from datetime import date, datetime, time, timedelta
+from datetime import date, time, timedelta
 from decimal import Decimal
 
 from checks.conventions import Conventions
-from checks.values.locales import decimal_mark
-from checks.values.numbers import number_text
+from checks.values.numbers import number_text, points_are_decimal
 
 # Past this, writing every zero out could take all the memory there is.
 _LARGEST_EXPONENT = 400
@@ -23,10 +22,8 @@ def cell_text(value: object, conventions: Conventions) -> str:
             return "true" if value else "false"
         case float() | Decimal():
             text = _number(value)
-            if "." in text and not conventions.plain_numbers:
-                return text.replace(".", decimal_mark(conventions.locale))
-            return text
-        case datetime() | date() | time():
+            return text if points_are_decimal(conventions) else text.replace(".", ",")
+        case date() | time():
             return value.isoformat()
         case timedelta():
             minutes, seconds = divmod(round(abs(value).total_seconds()), 60)

@@ -9,9 +9,10 @@ from checks.durations import LONGEST, parse_duration
 from checks.values.bools import compare_bools, tidy_bool
 from checks.values.causes import BLANK, NOT_BLANK, is_spreadsheet_error, junk_in
 from checks.values.dates import compare_dates, compare_datetimes, tidy_date, tidy_datetime
+from checks.values.guessing import guess_kind
 from checks.values.ids import compare_ids, id_key, tidy_id
 from checks.values.lists import compare_lists, members, read_list
-from checks.values.numbers import compare_numbers, read_number, tidy_number
+from checks.values.numbers import compare_numbers, points_are_decimal, read_number, tidy_number
 from checks.values.phones import compare_phones, tidy_phone
 from checks.values.spelling import bare, folded, is_blank
 from checks.values.terms import Kind, Mismatch, Terms, Tolerance, Unreadable
@@ -47,14 +48,13 @@ _TIDY: dict[Kind, Callable[[str, Conventions], str | None]] = {
     "date": tidy_date,
     "datetime": tidy_datetime,
     "bool": lambda text, _: tidy_bool(text),
-    "id": lambda text, _: tidy_id(text),
+    "id": tidy_id,
     "list": lambda text, _: ";".join(read_list(text)),
     "exact": lambda text, _: "" if is_blank(text) else text,
 }
 _KEYS: dict[Kind, Callable[[str], str]] = {
     "text": folded,
     "name": name_key,
-    "id": id_key,
     "list": lambda text: "\n".join(sorted(members(text))),
 }
 _NUMBERS = ("number", "money")
@@ -78,11 +78,8 @@ def comparer(
     if within is not None:
         kind, tolerance = _tolerance(within, kind, expected, guessed)
     terms = Terms(expected, found, tolerance, guessed)
-    compare_kind = _COMPARE[kind]
-    # "04/03/2026" is another day in a British source than in an American one.
-    reads_alike = (kind not in _NUMBERS + _TIMES or expected.locale == found.locale) and (
-        kind != "datetime" or expected.timezone == found.timezone
-    )
+    compare_kind = _compare_unknown if guessed and kind == "text" else _COMPARE[kind]
+    reads_alike = _reads_alike(kind, expected, found)
 
     def compare(wanted: str, held: str) -> Mismatch | None:
         if is_spreadsheet_error(wanted):
@@ -97,7 +94,7 @@ def comparer(
         try:
             mismatch = compare_kind(wanted, held, terms)
         except Unreadable:
-            mismatch = compare_text(wanted, held, terms)
+            mismatch = (_compare_unknown if guessed else compare_text)(wanted, held, terms)
             if mismatch and not guessed:
                 raise
         if mismatch is None or mismatch.cause == BLANK.cause:
@@ -105,6 +102,27 @@ def comparer(
         return junk_in(held, wanted) or mismatch
 
     return compare
+
+
+def _reads_alike(kind: Kind, one: Conventions, other: Conventions) -> bool:
+    """Whether one text means one value on both sides. 04/03/2026 may not, nor 1.234 or 14:30."""
+    if kind in _NUMBERS:
+        return points_are_decimal(one) == points_are_decimal(other)
+    if kind in _TIMES:
+        return one.locale == other.locale and (kind == "date" or one.timezone == other.timezone)
+    return True
+
+
+def _compare_unknown(expected: str, found: str, terms: Terms) -> Mismatch | None:
+    """As text, or else as what this one pair looks like, since a column may hold a bit of all."""
+    mismatch = compare_text(expected, found, terms)
+    if mismatch is None:
+        return None
+    kind = guess_kind([], [(expected, terms.expected), (found, terms.found)])
+    try:
+        return _COMPARE[kind](expected, found, terms)
+    except Unreadable:
+        return mismatch
 
 
 def _tolerance(
@@ -118,7 +136,7 @@ def _tolerance(
             return kind if kind in _TIMES else "datetime", Tolerance(time=parse_duration(within))
     elif size >= 0:
         if kind == "date" and not is_share:
-            return kind, Tolerance(time=timedelta(days=int(min(size, LONGEST.days))))
+            return kind, Tolerance(time=timedelta(days=min(int(size), LONGEST.days)))
         if kind in _NUMBERS or (guessed and kind not in _TIMES):
             return "number", Tolerance(share=size) if is_share else Tolerance(amount=size)
     raise ValueError(
@@ -136,5 +154,7 @@ def key_form(kind: Kind, conventions: Conventions) -> Callable[[str], str]:
     """A function that gives the same text for every spelling of a key, and "" for a blank."""
     if kind in _KEYS:
         return _KEYS[kind]
+    if kind == "id":
+        return lambda text: id_key(tidy_id(text, conventions))
     tidy_kind = _TIDY[kind]
     return lambda text: tidy_kind(text, conventions) or folded(text)

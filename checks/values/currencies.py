@@ -3,14 +3,14 @@
 from functools import cache
 
 from checks.values.locales import country_of
-from checks.values.spelling import folded
+from checks.values.spelling import plain
 
 # A mark that several currencies share means the locale's own, and elsewhere those before the "/".
 _MARKS = {
-    "$ dollar dollars": "USD / CAD AUD NZD SGD HKD MXN ARS CLP COP UYU TWD JMD TTD BRL",
+    "$ dollar dollars": "USD / CAD AUD NZD SGD HKD MXN ARS CLP COP UYU TWD JMD TTD",
     "peso pesos": "MXN ARS CLP COP UYU PHP",
     "¥": "JPY / CNY",
-    "£ pound pounds": "GBP",
+    "£": "GBP",
     "kr dkr nkr": "SEK NOK DKK ISK",
     "rs ₨ rupee rupees": "INR / PKR LKR NPR MUR",
     "euro euros": "EUR",
@@ -35,8 +35,8 @@ _MARKS = {
 }
 
 
-def _spelled(mark: str) -> str:
-    return folded(mark).replace(" ", "").rstrip(".")
+def _squeezed(mark: str) -> str:
+    return plain(mark).replace(" ", "").rstrip(".")
 
 
 @cache
@@ -45,24 +45,25 @@ def _currencies_by_mark(locale: str) -> dict[str, frozenset[str]]:
     from babel.numbers import get_currency_symbol, get_territory_currencies
 
     english = Locale("en")
-    meanings = {code: [code] for code in english.currencies}
-    meanings |= {symbol: [code] for code, symbol in english.currency_symbols.items()}
-    own = get_territory_currencies(country_of(locale))[:1]
+    own = [str(code) for code in get_territory_currencies(country_of(locale))[:1]]
+    meanings = {str(symbol): [str(code)] for code, symbol in english.currency_symbols.items()}
     for marks, codes in _MARKS.items():
         usual = codes.partition("/")[0].split()
         meanings |= dict.fromkeys(marks.split(), own if own and own[0] in codes else usual)
     meanings |= {get_currency_symbol(code, locale): own for code in own}
-    return {_spelled(mark): frozenset(codes) for mark, codes in meanings.items()}
+    # Only the common codes count in lower case, since "cup", "kgs" and "top" are codes too.
+    meanings |= {code: [code] for codes in [*meanings.values()] for code in codes}
+    any_case = {_squeezed(mark).lower(): frozenset(codes) for mark, codes in meanings.items()}
+    return any_case | {code: frozenset([code]) for code in map(str, english.currencies)}
 
 
 def currencies_of(marks: str, locale: str) -> frozenset[str] | None:
     """The currencies that "$", "kr" or "CAD $" may mean. None when it is no currency."""
     known = _currencies_by_mark(locale)
-    if whole := known.get(marks) or known.get(_spelled(marks)):
-        return whole
+
+    def meaning(mark: str) -> frozenset[str] | None:
+        return known.get(mark) or known.get(_squeezed(mark).lower())
+
     # Beside a code, a symbol only repeats it.
-    code = _spelled(marks).strip("$€£¥₹")
-    if code in known:
-        return known[code]
-    symbol, _, last = marks.rpartition(" ")
-    return known.get(_spelled(last)) if _spelled(symbol) in known else None
+    symbol, _, code = marks.rpartition(" ")
+    return meaning(marks) or meaning(marks.strip("$€£¥₹ ")) or (meaning(symbol) and meaning(code))

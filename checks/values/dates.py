@@ -3,7 +3,8 @@
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 
 from checks.conventions import Conventions
-from checks.values.causes import OTHER, PLACEHOLDER
+from checks.values.causes import OTHER, PLACEHOLDER, TRUNCATED
+from checks.values.periods import read_period
 from checks.values.terms import Mismatch, Terms, Unreadable
 from checks.values.times import DAY, MINUTE, SECOND, Written, read_time
 
@@ -21,14 +22,8 @@ _OFF_BY_HOURS = Mismatch(
 _TIME_LOST = Mismatch("truncated", 'The time of day was lost; as = "date" compares only the day.')
 
 
-def _read(text: str, conventions: Conventions) -> Written | None:
-    written = read_time(text, conventions)
-    # The calendar's very ends leave no room to apply a zone.
-    return None if written and written.day and not 1 < written.day.year < 9999 else written
-
-
 def _both(expected: str, found: str, terms: Terms) -> tuple[Written, Written | None]:
-    wanted, held = _read(expected, terms.expected), _read(found, terms.found)
+    wanted, held = read_time(expected, terms.expected), read_time(found, terms.found)
     if wanted is None:
         raise Unreadable(
             "The expected value is not a date with a day, a month and a year. "
@@ -52,8 +47,7 @@ def _days(written: Written, own: tzinfo, other: tzinfo) -> list[date]:
     if not written.day:
         return []
     # Midnight is how systems store a bare date; in another zone it would be the day before.
-    is_midnight = written.clock is not None and written.clock.replace(tzinfo=None) == time()
-    if not written.clock or (is_midnight and (written.clock.tzinfo or own) in (own, UTC)):
+    if not written.clock or (written.is_midnight and (written.clock.tzinfo or own) in (own, UTC)):
         return [written.day]
     moment = written.moment(own)
     days = [moment.astimezone(zone).date() for zone in (own, other)]
@@ -68,7 +62,7 @@ def compare_dates(expected: str, found: str, terms: Terms) -> Mismatch | None:
         return compare_datetimes(expected, found, terms)
     if not wanted.day:
         raise Unreadable('The expected value is a time without a date. Use as = "datetime".')
-    return _compare_days(wanted, held, terms) if held else _unread(found)
+    return _compare_days(wanted, held, terms) if held else _unread(wanted, found)
 
 
 def _compare_days(wanted: Written, held: Written, terms: Terms) -> Mismatch | None:
@@ -86,9 +80,12 @@ def _compare_days(wanted: Written, held: Written, terms: Terms) -> Mismatch | No
 
 
 def compare_datetimes(expected: str, found: str, terms: Terms) -> Mismatch | None:
+    period = read_period(expected, terms.expected)
+    if period and period == read_period(found, terms.found):
+        return None
     wanted, held = _both(expected, found, terms)
     if held is None:
-        return _unread(found)
+        return _unread(wanted, found)
     if not wanted.clock:
         return _compare_days(wanted, held, terms)
     if not held.day and wanted.day:
@@ -104,7 +101,7 @@ def compare_datetimes(expected: str, found: str, terms: Terms) -> Mismatch | Non
                 return None
     if not held.clock:
         # A bare date is the right spelling of midnight, in whichever zone.
-        lost = None if wanted.clock.replace(tzinfo=None) == time() else _TIME_LOST
+        lost = None if wanted.is_midnight else _TIME_LOST
         return _compare_days(wanted, held, terms) or lost
     return _cause(wanted.moment(here).astimezone(here), held.moment(there).astimezone(here), held)
 
@@ -123,8 +120,9 @@ def _cause(wanted: datetime, held: datetime, written: Written) -> Mismatch:
     if _are_swapped(wanted.date(), held.date()):
         return _SWAPPED
     wanted, held = (moment.replace(second=0, microsecond=0) for moment in (wanted, held))
-    apart = abs(wanted - held)
-    if apart == DAY:
+    # Two times in one zone subtract as the wall clock does, which is right only for whole days.
+    apart = abs(wanted.astimezone(UTC) - held.astimezone(UTC))
+    if DAY in (apart, abs(wanted - held)):
         return _OFF_BY_A_DAY
     if 60 * MINUTE <= apart < DAY and not apart % (15 * MINUTE):
         whole_hours = not apart % (60 * MINUTE)
@@ -146,20 +144,24 @@ def _is_zero(written: Written) -> bool:
     return date(1969, 12, 31) <= day < date(1970, 1, 26) or day <= date(1900, 1, 1)
 
 
-def _unread(found: str) -> Mismatch:
-    is_zero = found.strip() == "0" or "0001" in found or "1/0/1900" in found
-    return PLACEHOLDER if is_zero else _NOT_A_DATE
+def _unread(wanted: Written, found: str) -> Mismatch:
+    day, found = wanted.day or date.min, found.strip()
+    if found in ("0", "1/0/1900") or "0001" in found:
+        return PLACEHOLDER
+    if found.startswith(f"{day:%Y-%d-%m}") and day.day > 12:
+        return _SWAPPED
+    return TRUNCATED if day.isoformat().startswith(found) else _NOT_A_DATE
 
 
 def tidy_date(text: str, conventions: Conventions) -> str | None:
-    written = _read(text, conventions)
+    written = read_time(text, conventions)
     days = _days(written, conventions.timezone, conventions.timezone) if written else []
     return days[0].isoformat() if days else None
 
 
 def tidy_datetime(text: str, conventions: Conventions) -> str | None:
     """In UTC, to the second."""
-    written = _read(text, conventions)
+    written = read_time(text, conventions)
     if not written or not written.day:
         return None
     if not written.clock:

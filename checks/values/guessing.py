@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from itertools import islice
 
 from checks.conventions import Conventions
-from checks.values.bools import read_bool
+from checks.values.bools import is_lone_letter, read_bool
 from checks.values.causes import junk_in
 from checks.values.ids import tidy_id
 from checks.values.lists import read_list, separator_of
@@ -23,16 +23,17 @@ from checks.values.times import read_time
 Sample = tuple[str, Conventions]
 
 _MOST_SAMPLES = 200
-# In order: "Phone number" is a phone, "Invoice date" a date, and "Price ID" an id.
+# The first that fits counts: "Phone number" is a phone, and "Tax ID" an id.
 _HEADER_WORDS: dict[Kind, str] = {
     "email": r"\w*e ?mail\w*|mail|correo|courriel",
     "phone": r"\w*phone\w*|tele?fo\w+|tel|mobile?|cell|fax|whatsapp|handy|celular|movil|電話\w*",
-    "date": r"\w*date|dob|birthday|born|\w*datum|fecha|\w*日付",
-    "datetime": r"\w*time|timestamp|created|updated|modified|at$",
-    "id": r"ids?|sku|zip\w*|\w*code|postal|plz|cep|ref|reference|uuid|iban|isbn|ean|upc|version"
-    r"|(?:number|num|no|nr)(?! of)|\w*nummer|numero|key",
-    "money": r"amount|price|total|subtotal|cost|fee|balance|budget|revenue|salary|tax|vat|paid"
-    r"|discount|refund|deposit|\w*betrag|\w*preis|montant|prix|importe|precio|bedrag|prijs|金額",
+    "id": r"(?:ids?|sku|\w*code|ref|reference|key|version|\w+ (?:number|num|no|nr)|\w*nummer)$"
+    r"|zip\w*|postal|plz|cep|uuid|iban|isbn|ean|upc|^(?:id|code|codigo|numero)",
+    "date": r"(?:birth|create|close|due|start|end)?date|dob|birthday|\w*datum|fecha|\w*日付",
+    "datetime": r"(?:date)?time|timestamp|created|updated|modified|at$",
+    "money": r"amount|money|price|total|subtotal|sum|cost|fees?|balance|budget|revenue|salary|tax"
+    r"|taxes|vat|paid|payment|charge|tip|net|gross|shipping|discount|refund|deposit|\w*betrag"
+    r"|\w*preis|summe|montant|prix|importe|precio|preco|bedrag|prijs|金額",
     "number": r"quantity|qty|count|number of|weight|hours|rate|score|percent\w*|age|stock|units"
     r"|length|width|height|distance|menge|anzahl|quantite|cantidad|aantal",
     "list": r"tags|labels|categories|interests|services|topics|skills|choices|options|groups",
@@ -45,7 +46,7 @@ _PHONE = re.compile(
 )
 _SHORT_OR_COUNTED = re.compile(r"-?\d+(?:[.,]\d+)?|\d\d?([-.])\d\d?\1\d\d|[\d:]+")
 _TRAILING_ZERO = re.compile(r"\d+\.\d*[1-9]0+")
-_CODE = re.compile(r"#?(?=\D*\d)[\w./#-]+|(?=\D*\d)[A-Z\d]{1,5}(?: [A-Z\d]{1,5})+")
+_CODE = re.compile(r"#?(?=\D*\d)[\w./#-]+|(?:(?=\w*\d)\w{1,5}(?: |$)){2,9}")
 _NAME = re.compile(r"[^\W\d_]+(?:[ .,'-]+[^\W\d_]+){0,5}\.?")
 
 
@@ -64,10 +65,8 @@ def guess_kind(headers: Sequence[str], samples: Sequence[Sample]) -> Kind:
 
 
 def _hints(headers: Sequence[str]) -> list[Kind]:
-    words = " | ".join(
-        " ".join(re.findall(r"[^\W_]+", unaccented(folded(_CAMEL_HUMP.sub(" ", header)))))
-        for header in headers
-    ).split(" | ")
+    spaced = (unaccented(folded(_CAMEL_HUMP.sub(" ", header))) for header in headers)
+    words = [" ".join(re.findall(r"[^\W_]+", header)) for header in spaced]
     return [
         kind
         for kind, pattern in _HEADER_WORDS.items()
@@ -94,13 +93,13 @@ def _confirmed(hint: Kind, column: _Column) -> Kind | None:
     match hint:
         case "email" if column.mostly_like(read_email):
             return hint
-        case "phone" if column.mostly_like(read_phone):
+        case "phone" if column.mostly(read_phone):
             return hint
         case "date" | "datetime" if column.mostly(read_time):
             return _date_or_datetime(column)
-        case "id" if column.mostly_like(lambda text: _CODE.fullmatch(tidy_id(text))):
+        case "id" if column.mostly(_is_like_a_code):
             return hint
-        case "money" | "number" if column.mostly(_is_amount):
+        case "money" | "number" if column.mostly(_is_amount) and not _is_yes_or_no(column):
             return hint
         case "list":
             return hint
@@ -112,22 +111,33 @@ def _confirmed(hint: Kind, column: _Column) -> Kind | None:
 def _by_values(column: _Column) -> Kind:
     if column.mostly_like(read_email):
         return "email"
-    if column.mostly_like(lambda text: read_bool(text) is not None) and any(
-        read_bool(text) is not None and not text[:1].isdigit() for text in column.texts
-    ):
+    if _is_yes_or_no(column):
         return "bool"
     if column.mostly(_is_plainly_a_time):
         return _date_or_datetime(column)
-    if column.mostly_like(read_phone) and any(map(_PHONE.match, column.texts)):
+    if column.mostly(read_phone) and any(map(_PHONE.match, column.texts)):
         return "phone"
     if column.mostly(_is_amount):
         return _number_or_id(column)
     if _is_set_of_choices(column):
         return "list"
-    if column.mostly_like(lambda text: _CODE.fullmatch(tidy_id(text))):
+    if column.mostly(_is_like_a_code):
         return "id"
     is_name = column.mostly_like(lambda text: _NAME.fullmatch(text) and text.istitle())
     return "name" if is_name and not any("," in text for text in column.texts) else "text"
+
+
+def _is_yes_or_no(column: _Column) -> bool:
+    """Ones and zeros alone may be counts, and lone letters codes."""
+    answers = [text for text in column.texts if read_bool(text) is not None]
+    return column.mostly_like(lambda text: read_bool(text) is not None) and any(
+        text.upper() in ("Y", "N") or not (text[0].isdigit() or is_lone_letter(text))
+        for text in answers
+    )
+
+
+def _is_like_a_code(text: str, conventions: Conventions) -> bool:
+    return _CODE.fullmatch(tidy_id(text, conventions)) is not None
 
 
 def _is_amount(text: str, conventions: Conventions) -> bool:
@@ -148,8 +158,15 @@ def _number_or_id(column: _Column) -> Kind:
     amounts = [amount for sample in column.samples if (amount := read_amount(*sample))]
     if any(amount.currencies for amount in amounts):
         return "money"
-    figures = {text for text, conventions in column.samples if read_amount(text, conventions)}
-    if any(map(is_code, figures)) or all(tidy_id(text).isdecimal() for text in figures if "E+" not in text.upper()):
+    figures = {
+        text: conventions for text, conventions in column.samples if read_amount(text, conventions)
+    }
+    # A spreadsheet shows a long id as 6.70123E+12.
+    is_whole = all(
+        tidy_id(text, conventions).isdecimal() or "E+" in text.upper()
+        for text, conventions in figures.items()
+    )
+    if is_whole or any(map(is_code, figures)):
         return "id"
     # 7.10 may be the version after 7.9, unless the column keeps two places as prices do.
     prices = [text for text in figures if re.fullmatch(r"\d+\.\d\d", text)]

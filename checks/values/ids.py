@@ -2,7 +2,9 @@
 
 import re
 
+from checks.conventions import Conventions
 from checks.values.causes import LEADING_ZEROS_LOST, lost_as_number, lost_in_text
+from checks.values.locales import decimal_mark
 from checks.values.spelling import bare, case_matters
 from checks.values.terms import Mismatch, Terms
 from checks.values.texts import ONLY_CASE
@@ -12,13 +14,15 @@ TURNED_INTO_DATE = Mismatch(
 )
 
 _SIGN = re.compile(r"^(?:#|№|[Nn][or]\.|[Nn][°º]) ?(?=\w)")
-_AS_NUMBER = re.compile(r"(\d+|[1-9]\d{0,2}(?:,\d{3})+)(?:\.00?)?|(\d+),00?")
+_GROUPED = re.compile(r"[1-9]\d{0,2}(?:,\d{3})+(?:\.00?)?")
+_WHOLE = re.compile(r"(\+?\d+)[.,]00?")
 _UUID = re.compile(r"\{?([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\}?", re.IGNORECASE)
 _BREAK = re.compile(r"[ -]")
 _PADDING = re.compile(r"(?<![\d.])0+(?=\d)")
-_MONTH = r"(?:jan|feb|f[eé]v|m[aä]r|mrz|[ae][pbv]r|ma[yi]|mei|ju[nli]|a[ugo]|se[pt]|o[ckuc]t|nov|d[eéi][cz])"
+_MONTH = "(?:jan|f[eé][bv]|m[aä][ryi]|mrz|a[pbv]r|ju[nli]|aug|ago|se[pt]|o[cku]t|nov|d[eéi][cz])"
 _TAKEN_FOR_DATE = re.compile(
-    rf"\d{{1,4}}[-/.]\d{{1,4}}(?:[-/.]\d{{1,4}})?|{_MONTH}\w*[- ]?\d{{1,4}}|\d{{1,2}}[- ]?{_MONTH}\w*",
+    r"\d{1,4}[-/.]\d{1,4}(?:[-/.]\d{1,4})?|\d{5}|\d{8}"
+    rf"|{_MONTH}\w*[- ]?\d{{1,4}}|\d\d?[- ]?{_MONTH}\w*",
     re.IGNORECASE,
 )
 _SHOWN_AS_DATE = re.compile(
@@ -28,18 +32,18 @@ _SHOWN_AS_DATE = re.compile(
 )
 
 
-def tidy_id(text: str) -> str:
+def tidy_id(text: str, conventions: Conventions) -> str:
     """Without a number sign, or what a numeric cell adds: "#1042" and "1,042.0" give "1042"."""
     if text.isascii() and text.isalnum():
         return text
     code = _SIGN.sub("", bare(text))
-    if number := _AS_NUMBER.fullmatch(code):
-        return (number[1] or number[2]).replace(",", "")
-    return code
+    if _GROUPED.fullmatch(code) and decimal_mark(conventions.locale) == ".":
+        code = code.replace(",", "")
+    return whole[1] if (whole := _WHOLE.fullmatch(code)) else code
 
 
-def id_key(text: str) -> str:
-    code = tidy_id(text)
+def id_key(code: str) -> str:
+    """For a tidied code."""
     if code.isdecimal():
         return code
     if uuid := _UUID.fullmatch(code):
@@ -48,19 +52,27 @@ def id_key(text: str) -> str:
 
 
 def compare_ids(expected: str, found: str, terms: Terms) -> Mismatch | None:
-    wanted, held = tidy_id(expected), tidy_id(found)
+    wanted, held = tidy_id(expected, terms.expected), tidy_id(found, terms.found)
     if id_key(wanted) == id_key(held):
         if not _spaced_otherwise(wanted, held):
             return None
     elif wanted.upper() == held.upper():
         return ONLY_CASE
-    elif not terms.guessed and _only_breaks_differ(wanted, held):
+    if _is_turned_into_date(wanted, held):
+        return TURNED_INTO_DATE
+    if not terms.guessed and _only_breaks_differ(wanted, held):
         return None
     if len(held) < len(wanted) and _PADDING.sub("", wanted) == _PADDING.sub("", held):
         return LEADING_ZEROS_LOST
-    if _TAKEN_FOR_DATE.fullmatch(wanted) and _SHOWN_AS_DATE.fullmatch(held):
-        return TURNED_INTO_DATE
     return lost_as_number(_BREAK.sub("", wanted), held) or lost_in_text(wanted, held)
+
+
+def _is_turned_into_date(wanted: str, held: str) -> bool:
+    """A code that looks a little like a date came back in another shape, which is a date's."""
+    is_reshaped = re.sub(r"\d+", "0", wanted) != re.sub(r"\d+", "0", held)
+    return bool(
+        is_reshaped and _TAKEN_FOR_DATE.fullmatch(wanted) and _SHOWN_AS_DATE.fullmatch(held)
+    )
 
 
 def _spaced_otherwise(wanted: str, held: str) -> bool:
@@ -71,9 +83,9 @@ def _spaced_otherwise(wanted: str, held: str) -> bool:
 
 def _only_breaks_differ(wanted: str, held: str) -> bool:
     """Hyphens may become spaces. They may go, unless that runs short figures together."""
-    parts = [_BREAK.split(id_key(code) if " " not in code else code.upper()) for code in (wanted, held)]
+    parts = [_BREAK.split(code.upper()) for code in (wanted, held)]
     joined = "".join(parts[0])
-    if joined != "".join(parts[1]) or not all(parts[0] + parts[1]):
+    if joined != "".join(parts[1]) or not all(parts[0] + parts[1]) or case_matters(wanted):
         return False
     same_figures = re.findall(r"\d+", wanted) == re.findall(r"\d+", held)
     return same_figures or (len(joined) >= 8 and min(map(len, parts)) == 1)

@@ -15,7 +15,9 @@ from checks.values.terms import Mismatch, Terms, Unreadable
 _LONGEST = 200
 # The usual 28 digits would round a long number, and so hide a difference in its tail.
 _EXACT = Context(prec=2 * _LONGEST)
-_USUAL = re.compile(r"(\$?)((?:[0-9]{1,30}|[1-9][0-9]{0,2}(?:,[0-9]{3}){1,9}(?=\.))(?:\.[0-9]{1,2})?)")
+_USUAL = re.compile(
+    r"(\$?)((?:[0-9]{1,30}|[1-9][0-9]{0,2}(?:,[0-9]{3}){1,9}(?=\.))(?:\.[0-9]{1,2})?)"
+)
 _WRITTEN = re.compile(
     r"(?P<before>\D*?)(?P<figure>\d(?:[\d.,' ]*\d)?|(?<![^\W\d])[.,]\d+)"
     r"(?P<exponent>[Ee][-+]?\d{1,2})?(?:[.,]-{1,2}|/-|\.(?!\S))?(?P<after>\D*)"
@@ -25,7 +27,8 @@ _EITHER_WAY = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _MINUS = re.compile(r"[-▲△]|\(.*\)|\bCR$", re.IGNORECASE)
 _SIGNS = re.compile(r"[-+▲△()%]|\b[CD]R$", re.IGNORECASE)
 _ACCOUNTING_ZERO = re.compile(r"^([$€£¥₹] ?)-$|^-( [$€£])$")
-_CODE = re.compile(r"'?0\d+(?:\.\d+)?|\d+[Ee]\d+|[A-Za-z]+-?\d+")
+_EURO_AS_MARK = re.compile(r"(\d) ?€ ?(\d\d)$")
+_CODE = re.compile(r"0\d+(?:\.\d+)?|\d+[Ee]\d+|[A-Za-z]+-?\d+")
 
 
 class Amount(NamedTuple):
@@ -40,7 +43,8 @@ def read_amount(text: str, conventions: Conventions) -> Amount | None:
         return Amount(value, currencies_of("$", conventions.locale) if usual[1] else None)
     if len(text := bare(text)) > _LONGEST:
         return None
-    written = _WRITTEN.fullmatch(_ACCOUNTING_ZERO.sub(r"\g<1>0\g<2>", text))
+    text = _EURO_AS_MARK.sub(r"\1,\2 €", _ACCOUNTING_ZERO.sub(r"\g<1>0\g<2>", text))
+    written = _WRITTEN.fullmatch(text)
     figure = written and _figure(written["figure"], conventions)
     if not written or not figure:
         return None
@@ -57,13 +61,19 @@ def read_amount(text: str, conventions: Conventions) -> Amount | None:
     return Amount(value, currencies) if currencies else None
 
 
+def points_are_decimal(conventions: Conventions) -> bool:
+    return conventions.plain_numbers or decimal_mark(conventions.locale) == "."
+
+
 def _figure(written: str, conventions: Conventions) -> str | None:
     """Digits and at most a point. The locale decides only what could be read either way."""
     last = max(written.rfind("."), written.rfind(","))
     mark = written[last]
     if _EITHER_WAY.fullmatch(written):
-        has_fraction = mark == decimal_mark(conventions.locale) or (
-            mark == "." and conventions.plain_numbers
+        has_fraction = (
+            points_are_decimal(conventions)
+            if mark == "."
+            else decimal_mark(conventions.locale) == ","
         )
     else:
         has_fraction = last >= 0 and written.count(mark) == 1
@@ -95,7 +105,7 @@ def tidy_number(text: str, conventions: Conventions) -> str | None:
 
 def is_code(text: str) -> bool:
     """Whether reading it as a number would lose something: "02139", "12E3", "CAD100"."""
-    return _CODE.fullmatch(text.strip()) is not None
+    return _CODE.fullmatch(bare(text)) is not None
 
 
 def compare_numbers(expected: str, found: str, terms: Terms) -> Mismatch | None:
@@ -104,12 +114,11 @@ def compare_numbers(expected: str, found: str, terms: Terms) -> Mismatch | None:
         raise Unreadable("The expected value is not a number.")
     if held is None:
         return Mismatch("other", "The record does not hold a number.")
-    if terms.guessed and not wanted.currencies and (is_code(bare(expected)) or is_code(bare(found))):
+    if wanted.currencies and held.currencies:
+        if wanted.currencies.isdisjoint(held.currencies):
+            return Mismatch("currency", "The amount is in another currency.")
+    elif terms.guessed and (is_code(expected) or is_code(found)):
         return compare_ids(expected, found, terms)
-    if terms.guessed and is_code(expected):
-        return compare_ids(expected, found, terms)
-    if wanted.currencies and held.currencies and wanted.currencies.isdisjoint(held.currencies):
-        return Mismatch("currency", "The amount is in another currency.")
     if wanted.value == held.value:
         return None
     allowed = terms.within.amount + terms.within.share * abs(wanted.value)
@@ -140,19 +149,26 @@ def _cause(expected: str, found: str, wanted: Decimal, held: Decimal) -> Mismatc
             "times_100",
             "It is out by a factor of 100; cents and whole units were probably mixed up.",
         )
-    if any(digits_of(expected[: mark.start()]) == digits_of(found) for mark in re.finditer("[.,]", expected)) and held == int(held) and digits_of(found) == digits_of(number_text(held)):
+    if held == int(held) and _stopped_at_a_mark(expected, found):
         return TRUNCATED
-    if rounded := lost_as_number(number_text(wanted), found):
-        return rounded
-    shifted = wanted and held and wanted.scaleb(held.adjusted() - wanted.adjusted()) == held
-    if shifted and (_places(wanted.normalize()) > 0 or _places(held.normalize()) > 0 or digits_of(expected) == digits_of(found)):
-        return Mismatch(
-            "decimal_separator",
-            "The decimal mark was lost or misread; the two systems may use different locales.",
-        )
-    if _places(held.normalize()) < _places(wanted) and abs(wanted - held) < 1:
-        if number_text(wanted).startswith(number_text(held)):
+    if wanted and held and wanted.scaleb(held.adjusted() - wanted.adjusted()) == held:
+        has_fraction = wanted != int(wanted) or held != int(held)
+        if has_fraction or digits_of(expected) == digits_of(found):
+            return Mismatch(
+                "decimal_separator",
+                "The decimal mark was lost or misread; the two systems may use different locales.",
+            )
+    kept = max(_places(held.normalize()), 0)
+    if kept < _places(wanted.normalize()):
+        if abs(wanted - held) < 1 and number_text(wanted).startswith(number_text(held)):
             return TRUNCATED
-        if abs(wanted - held) <= Decimal("0.5").scaleb(-max(_places(held.normalize()), 0)):
+        if abs(wanted - held) <= Decimal("0.5").scaleb(-kept):
             return Mismatch("other", "It looks rounded; `within` allows a small difference.")
-    return OTHER
+    return lost_as_number(number_text(wanted), found) or OTHER
+
+
+def _stopped_at_a_mark(expected: str, found: str) -> bool:
+    """Whether only the figures before a comma or a point arrived: 1 for 1,480.00."""
+    kept = digits_of(re.sub(r"[.,]00?(?!\d)", "", found))
+    marks = re.finditer(r"(?<=\d)[.,' ](?=\d)", bare(expected))
+    return any(digits_of(mark.string[: mark.start()]) == kept for mark in marks)

@@ -8,7 +8,7 @@ from checks.conventions import Conventions, Period
 from checks.values.times import DAY, MINUTE, SECOND, precision_of, read_time
 
 _ISO = re.compile(r"[12]\d{3}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(?:\.\d+)?)?(?:Z| ?[-+]\d\d:?\d\d)?")
-_MINUTES_APART = re.compile(r"([^:]{8,40}):([0-5][0-9](:[0-5][0-9])?)( [^:]{0,40}|)")
+_MINUTES_APART = re.compile(r"([^:]{6,40} \d\d?):([0-5][0-9](:[0-5][0-9])?)( .{0,60}|)")
 
 
 def read_period(text: str, conventions: Conventions) -> Period | None:
@@ -40,7 +40,7 @@ def _past_the_hour(text: str) -> timedelta:
 def _period(text: str, locale: str, zone: tzinfo) -> Period | None:
     written = read_time(text, Conventions(locale, zone))
     # If 25/03 were let through in the US, the 04/03 beside it would be misread in silence.
-    if not written or not written.day or written.out_of_order or not 1 < written.day.year < 9999:
+    if not written or not written.day or written.out_of_order:
         return None
     start = written.moment(zone)
     if written.clock:

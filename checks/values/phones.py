@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from checks.conventions import Conventions
 from checks.values.causes import LEADING_ZEROS_LOST, OTHER, TRUNCATED, lost_as_number
+from checks.values.ids import tidy_id
 from checks.values.locales import country_of
-from checks.values.spelling import bare
 from checks.values.terms import Mismatch, Terms, Unreadable
 
 if TYPE_CHECKING:
@@ -15,13 +15,14 @@ if TYPE_CHECKING:
 
 _LABEL = r"(?:tel|tél|phone|ph|mobile?|mob|cell|home|work|office|whatsapp|sms)"
 _WRITTEN = re.compile(
-    rf"(?:{_LABEL}[.:]* ?)?(?P<number>\(?\+?[\d ()./-]{{4,30}}?(?:(?<=-)(?-i:[A-Z][A-Z-]{{3,9}}))?)"
-    r"(?:[ ,;(]*(?:extension|extn|ext|x|#|poste|ramal|durchwahl|dw|内線|,)[.:= ]*(?P<extension>\d{1,6})\)?)?"
+    rf"(?:{_LABEL}[.:]* ?)?"
+    r"(?P<number>\(?\+?[\d ()./-]{4,30}?(?:(?<=-)(?-i:[A-Z][A-Z-]{3,9}))?)"
+    r"(?:[ ,;(]*(?:extension|extn?|x|#|poste|ramal|durchwahl|dw|内線|,)[.:= ]*"
+    r"(?P<extension>\d{1,6})\)?)?"
     rf"(?: \(?{_LABEL}\)?)?",
     re.IGNORECASE,
 )
 _USUAL = re.compile(r"\+?[0-9 ()-]{5,30}")
-_FLOAT = re.compile(r"^(\+?\d+)[.,]00?$")
 _KEYPAD = str.maketrans("ABCDEFGHIJKLMNOPQRSTUVWXYZ", "22233344455566677778889999", " ()./-")
 
 
@@ -50,10 +51,10 @@ def _plan(locale: str) -> _Plan | None:
     return _Plan(f"+{known.country_code}", known.national_prefix or "", national)
 
 
-def read_phone(text: str) -> Phone | None:
+def read_phone(text: str, conventions: Conventions) -> Phone | None:
     extension = ""
     if not _USUAL.fullmatch(text):
-        if not (written := _WRITTEN.fullmatch(_FLOAT.sub(r"\1", bare(text)))):
+        if not (written := _WRITTEN.fullmatch(tidy_id(text, conventions))):
             return None
         text, extension = written["number"], written["extension"] or ""
     if "(0)" in text and not text.startswith("(0)"):
@@ -70,7 +71,7 @@ def _international(dialled: str, locale: str) -> str:
     if plan := _plan(locale):
         prefix = plan.code if dialled[0] == "+" else plan.trunk
         national = dialled.removeprefix(prefix)
-        is_whole = dialled.startswith(prefix) or plan.code == "+1" and len(dialled) == 10
+        is_whole = dialled.startswith(prefix) or plan.code == "+1"
         if is_whole and not dialled.startswith("00") and plan.national.fullmatch(national):
             return plan.code + national
     return _looked_up(dialled, country_of(locale))
@@ -99,20 +100,21 @@ def _has_a_whole_length(number: "PhoneNumber") -> bool:
 
 
 def tidy_phone(text: str, conventions: Conventions) -> str | None:
-    if not (phone := read_phone(text)):
+    if not (phone := read_phone(text, conventions)):
         return None
     number = _international(phone.dialled, conventions.locale)
     return f"{number} x{phone.extension}" if phone.extension else number
 
 
 def compare_phones(expected: str, found: str, terms: Terms) -> Mismatch | None:
-    wanted, held = read_phone(expected), read_phone(found)
+    wanted, held = read_phone(expected, terms.expected), read_phone(found, terms.found)
     if wanted is None:
         raise Unreadable("The expected value is not a phone number.")
     digits = wanted.dialled.lstrip("+")
     if held is None:
         return lost_as_number(digits, found) or OTHER
-    if terms.guessed and wanted.dialled != held.dialled and wanted.dialled.lstrip("0") == held.dialled.lstrip("0"):
+    is_repadded = wanted.dialled.lstrip("0") == held.dialled.lstrip("0")
+    if terms.guessed and is_repadded and wanted.dialled != held.dialled:
         return LEADING_ZEROS_LOST if len(held.dialled) < len(digits) else OTHER
     if not _same_line(wanted.dialled, held.dialled, terms):
         if wanted.dialled.startswith(held.dialled):
@@ -143,7 +145,9 @@ def _is_spelling_of(international: str, dialled: str, locale: str) -> bool:
     plan = _plan(locale)
     if international == f"+{dialled}":
         # A plus put before a national number makes a wrong, foreign one.
-        return not plan or international.startswith(plan.code) or not plan.national.fullmatch(dialled)
+        return (
+            not plan or international.startswith(plan.code) or not plan.national.fullmatch(dialled)
+        )
     is_unknown_here = dialled[0] == "0" and _international(dialled, locale) == dialled
     code = international.removesuffix(dialled[1:])
     return is_unknown_here and re.fullmatch(r"\+[2-9]\d{0,2}", code) is not None

@@ -3,14 +3,15 @@
 import re
 from contextlib import suppress
 
-from checks.values.causes import OTHER, lost_in_text
-from checks.values.lists import members
+from checks.values.causes import lost_in_text
+from checks.values.lists import compare_lists, members, separator_of
 from checks.values.spelling import bare, case_matters, folded, unaccented
 from checks.values.terms import Mismatch, Terms, Unreadable
 
 ONLY_CASE = Mismatch("other", "Only the capitals differ, which matters in a code or a link.")
 
 _CODE_OR_LINK = re.compile(r"[^\s\d_/]*[\d_/]\S*")
+_NOT_IN_NAMES = re.compile(r"[\d@/]")
 _SUFFIX = re.compile(r"(?:jr|sr|ii|iii|iv|md|phd|esq|inc|llc|ltd|co)\b")
 _NAME_BREAK = re.compile(r"[\s.,・-]+")
 _NEEDLESS_SPACE = re.compile(r"(?<=\b\w) (?=\w\b)|(?<=[\u3040-\ud7af]) (?=[\u3040-\ud7af])")
@@ -33,12 +34,12 @@ def compare_exact(expected: str, found: str, terms: Terms) -> Mismatch | None:
 def compare_text(expected: str, found: str, terms: Terms) -> Mismatch | None:
     if folded(expected) == folded(found):
         return ONLY_CASE if terms.guessed and _is_recased_code(expected, found) else None
-    if terms.guessed and any(";" in text or text.startswith("[") for text in (expected, found)):
-        wanted, held = members(expected), members(found)
-        if wanted == held:
+    if terms.guessed and {separator_of(expected), separator_of(found)} & {";", "|", "["}:
+        # Perhaps a list, and perhaps one whose order matters, such as the legs of a journey.
+        if members(expected) == members(found):
             return None
-        if sorted(wanted) == sorted(held):
-            return Mismatch("other", 'Only the order differs; as = "list" accepts any order.')
+        reordered = Mismatch("other", 'Only the order differs; as = "list" accepts any order.')
+        return compare_lists(expected, found, terms) or reordered
     return lost_in_text(expected, found)
 
 
@@ -58,10 +59,8 @@ def name_key(text: str) -> str:
 
 
 def compare_names(expected: str, found: str, terms: Terms) -> Mismatch | None:
-    if terms.guessed and not expected.replace(" ", "").isalpha() and re.search(r"[\d@/]", expected):
+    if folded(expected) == folded(found) or (terms.guessed and _NOT_IN_NAMES.search(expected)):
         return compare_text(expected, found, terms)
-    if folded(expected) == folded(found):
-        return None
     wanted, held = name_key(expected), name_key(found)
     if wanted == held:
         return None
@@ -87,11 +86,11 @@ def read_email(text: str) -> str | None:
 
 
 def compare_emails(expected: str, found: str, terms: Terms) -> Mismatch | None:
-    if expected.lower() == found.lower():
+    if "@" in expected and expected.lower() == found.lower():
         return None
     wanted, held = read_email(expected), read_email(found)
     if wanted is None:
         raise Unreadable("The expected value is not one email address.")
     if wanted == held:
         return None
-    return lost_in_text(wanted, held or found) if wanted != folded(found) else OTHER
+    return lost_in_text(wanted, held or found)

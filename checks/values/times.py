@@ -38,7 +38,10 @@ _CLOCK = re.compile(
 )
 _DOTTED_CLOCK = re.compile(r"(?<=\d{4} )(\d\d?)\.(\d\d)(?:\.(\d\d))?$")
 _COMPACT = re.compile(r"(\d{4})(\d\d)(\d\d)(?:T?(\d\d)(\d\d)(\d\d)(Z|[-+]\d{4})?)?")
-_COUNTED = re.compile(r"(?:/Date\()?(-?\d{9,16}|[1-7]\d{4})(?:[.,](\d+))?(?:(?:[-+]\d{4})?\)/)?")
+_COUNTED = re.compile(
+    r"(?:/Date\()?(-?[1-9]\d{8,15}|[1-7]\d{4})(?:[.,](\d+))?(?:(?:[-+]\d{4})?\)/)?"
+)
+_ONLY_FIGURES = re.compile(r"(\d+)[-/.](\d+)[-/.](\d+)")
 _PIECE = re.compile(r"\d+|[^\W\d]+")
 _FILLER = re.compile(
     r"st|nd|rd|th|er|o|º|t|at|on|of|the|de|del|d|a|as|la|las|le|les|el|um|am|den|om|op|alle|ore"
@@ -58,6 +61,10 @@ class Written(NamedTuple):
     out_of_order: bool = False
     """It is a date only with day and month the other way round from the locale's."""
 
+    @property
+    def is_midnight(self) -> bool:
+        return self.clock is not None and self.clock.replace(tzinfo=None) == time()
+
     def moment(self, zone: tzinfo, fold: int = 0) -> datetime:
         """When it starts, in UTC. `fold` picks one of the two hours when the clocks go back."""
         clock = self.clock or time()
@@ -66,13 +73,17 @@ class Written(NamedTuple):
 
 
 def read_time(text: str, conventions: Conventions) -> Written | None:
-    return _read(text, conventions.locale, conventions.timezone) if len(text) < _LONGEST else None
+    written = len(text) < _LONGEST and _read(text, conventions.locale, conventions.timezone)
+    # The calendar's very ends leave no room to apply a zone.
+    return written if written and (not written.day or 1 < written.day.year < 9999) else None
 
 
 @lru_cache(maxsize=16_384)
 def _read(text: str, locale: str, local: tzinfo) -> Written | None:
-    text = bare(text)
     try:
+        if figures := _ONLY_FIGURES.fullmatch(text):
+            return _from_figures(list(figures.groups()), None, locale)
+        text = bare(text)
         if compact := _COMPACT.fullmatch(text):
             text = "{}-{}-{} {}:{}:{}{}".format(*compact.groups("")).removesuffix(" ::")
         elif counted := _COUNTED.fullmatch(text):
@@ -145,12 +156,16 @@ def _day(text: str, locale: str) -> Written:
     month = _month([date_word(piece) for piece in pieces if not piece.isdecimal()], locale)
     if len(figures) != (2 if month else 3) or re.search(r"[^\w\s,./'()-]", text):
         raise ValueError(text)
+    return _from_figures(figures, month, locale)
+
+
+def _from_figures(figures: list[str], month: int | None, locale: str) -> Written:
     year_leads = len(figures[0]) == 4 or (
         not month and len(figures[2]) == 2 and date_order(locale) == "ymd"
     )
     year = figures.pop(0 if year_leads else -1)
-    if len(year) not in (2, 4) or any(len(figure) > 2 for figure in figures):
-        raise ValueError(text)
+    if len(year) not in (2, 4) or max(map(len, figures)) > 2:
+        raise ValueError(figures)
     day = int(figures[-1])
     out_of_order = False
     if not month:
