@@ -110,14 +110,15 @@ def _spans(text: str) -> Iterator[Span]:
     if not ranges:
         yield Span(_days(text))
         return
-    names = [without("from|and", name) for name in _FROM_TO.split(text)[::4]]
-    if not any(names[:-1]):  # "08:00-18:00 on weekdays"
+    around = _FROM_TO.split(text)[::4]
+    names = [without("from|and", name) for name in around]
+    if not any(names[:-1]) and not re.match(",? and ", around[-1]):  # "08:00-18:00 on weekdays"
         names = [names[-1], *names[1:-1], ""]
     days = EVERY_DAY
     for name, hours in zip(names, ranges, strict=False):
         days = _days(name) if name else days
         yield Span(days, *_start_and_end(hours[1] or hours[2], hours[3]))
-    if names[-1]:  # "22:00-07:00 on weekdays" was dealt with above; this is "…, and weekends"
+    if names[-1]:  # "22:00-07:00, and weekends"
         yield Span(_days(names[-1]))
 
 

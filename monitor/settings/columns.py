@@ -7,7 +7,7 @@ from pathlib import Path
 
 from checks.readings import CannotCheck, Reading, Request
 from checks.rules import Rule, columns_of, find_column
-from checks.spot_check import SpotCheck
+from checks.spot_checks.settings import SpotCheck
 from checks.words import quoted
 from monitor.settings.load import read_document
 from monitor.settings.model import Settings

@@ -11,8 +11,8 @@ from datetime import UTC, datetime, timedelta
 from checks.durations import parse_duration
 from checks.heartbeats.settings import Heartbeat
 from checks.schedules import NeverDue
-from checks.sources import Source
-from checks.spot_check import CLAIMS
+from checks.sources.source import Source
+from checks.spot_checks.settings import CLAIMS
 from checks.words import nearest, quoted
 from monitor.settings.document import Document, entries_of
 from monitor.settings.model import Automation
@@ -25,7 +25,7 @@ Mistakes = Iterator[tuple[Place, str]]
 
 SHORTEST_KEEP = timedelta(days=8)
 _NAMING_A_SOURCE = ("source", "after", "items", "record")
-_FITS_AN_ADDRESS = re.compile(r"(?!\.+$)[A-Za-z0-9._~-]+")
+_FITS_AN_ADDRESS = re.compile(r"(?!\.+$)[A-Za-z0-9._~+=-]+")
 _UNFIT_NAME = re.compile(r"[/\\\x00-\x1f]|^\.*$|^\s|\s$")
 
 
@@ -94,7 +94,11 @@ def _names_exist(place: Place, heading: str, document: Document, sections: Secti
     if defined and not document.tables_under((heading,)):
         return
     for name in _texts_at(place, document):
-        if name in known or (name, place[-1]) == (CLAIMS, "items") or name in sections.strays:
+        if (
+            name in known
+            or (name, place[-1]) == (CLAIMS, "items")
+            or sections.has_strayed(name, place)
+        ):
             continue
         if name == CLAIMS and heading == "sources":
             yield place, 'An agent\'s claims can only be the "items". Name a source here.'
@@ -116,7 +120,7 @@ def _automation(place: Place, document: Document, sections: Sections) -> Mistake
         for check in document.tables_at((*place, key)):
             for setting in _NAMING_A_SOURCE:
                 yield from _names_exist((*check, setting), "sources", document, sections)
-    if all(table.get(key, []) == [] for key in checks) and not sections.strays & checks.keys():
+    if all(table.get(key, []) == [] and not sections.has_strayed(key, place) for key in checks):
         headings = [heading_for((*place, key)) for key in ("heartbeat", "spot_check")]
         cure = f"Add {headings[0]}, {headings[1]} or both."
         others = (str(other[-1]) for other in document.tables_under(place[:1]) if other != place)
@@ -127,12 +131,12 @@ def _automation(place: Place, document: Document, sections: Sections) -> Mistake
 
 def _heartbeat(place: Place, document: Document, sections: Sections, now: datetime) -> Mistakes:
     for name in _texts_at((*place, "after"), document):
-        source = sections.at(("sources", name), Source)
+        source: Source | None = sections.at(("sources", name))
         is_timed = not source or source.time_column or source.own_time_column
         if not is_timed and sections.is_whole(("sources", name)):
             cure = f'Add time_column = "…" under {heading_for(("sources", name))}.'
             yield (*place, "after"), f"This needs to know when each row came in. {cure}"
-    heartbeat = sections.at(place, Heartbeat)
+    heartbeat: Heartbeat | None = sections.at(place)
     if heartbeat and (heartbeat.during or heartbeat.holidays):
         try:
             if timetable := heartbeat.timetable(UTC):
@@ -147,12 +151,12 @@ def _spot_checks(place: Place, document: Document, sections: Sections) -> Mistak
     names: set[str] = set()
     for check, table in checks.items():
         name = str(table.get("name", "")).strip()
-        if len(checks) > 1 and not name and "name" not in sections.strays:
+        if len(checks) > 1 and not name and not sections.has_strayed("name", check):
             yield check, 'Each of several spot checks needs a name of its own. Add name = "…".'
         elif name and name in names:
             yield (*check, "name"), f"Another spot check is called {quoted(name)}. Rename one."
         names.add(name)
-        if "items" not in table and "items" not in sections.strays:
+        if "items" not in table and not sections.has_strayed("items", check):
             for field, rule in document.tables_under((*check, "expect")).items():
                 if "same_as" in rule:
                     cure = 'Add items = "the name of a source" to this spot check.'

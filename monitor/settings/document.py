@@ -35,7 +35,7 @@ class Document:
         value: Any = self.data
         try:
             for step in place:
-                value = value[step] if isinstance(value, dict | list) else None
+                value = None if isinstance(value, str) else value[step]
         except (LookupError, TypeError):
             return None
         return value

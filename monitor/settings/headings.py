@@ -4,17 +4,27 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from checks.rules import Rule
-from checks.sources import Source
-from checks.spot_check import SpotCheck
+from checks.sources.source import Source
+from checks.spot_checks.settings import SpotCheck
 from checks.words import listed, nearest, quoted
 from monitor.settings.document import Document
 from monitor.settings.model import Automation, Settings
-from monitor.settings.problems import Place, did_you_mean
+from monitor.settings.problems import Place
 from monitor.settings.shape import REGISTRIES, Model, fields_of, models_under
 from monitor.settings.syntax import heading_for
 
 _ANY_NAME = "NAME"
 _SURELY_MISSPELT = 0.85
+_OTHER_WORDS = {
+    **dict.fromkeys(("every", "cron", "interval", "period", "frequency", "when"), "schedule"),
+    **dict.fromkeys(("api_key", "access_token", "bot_token"), "token"),
+    **dict.fromkeys(("file", "filename"), "path"),
+    **dict.fromkeys(("description", "purpose"), "promise"),
+    **dict.fromkeys(("tz", "zone"), "timezone"),
+    "server": "host",
+    "owner": "who_fixes",
+    "channels": "notify",
+}
 # Records really have fields of these names, so under [expect] they are taken as fields.
 _ALSO_FIELD_NAMES = ("name", "ask", "items", "record", "private", "was", "unchanged", "notify")
 
@@ -24,15 +34,18 @@ def explain_unknown(
 ) -> tuple[str, str | None]:
     """Say what to do about an unknown key, and give the key that was meant, if one was."""
     known = fields_of(model)
+    spellings = {word: ours for word, ours in _OTHER_WORDS.items() if ours in known}
+    spellings |= {each: each for each in known if each != key}
     homes = [] if model is Rule else _homes_of(key, place, document)
-    if homes and not nearest(key, known, _SURELY_MISSPELT):
+    if homes and not nearest(key, spellings, _SURELY_MISSPELT):
         return _belongs_under(key, homes, document.at((*place, key))), None
     unknown = f"There is no setting called {quoted(key, 60)} here."
-    meant = nearest(key, known.keys() - {key})
-    cure = did_you_mean(key, known, "Here you can set")
-    if not meant and model in (Rule, Automation) and _may_be_dotted(model, place, key, document):
-        cure = f"If the dot is part of a name, put it in quotes: {quoted(f'{place[-1]}.{key}')}. {cure}"
-    return f"{unknown} {cure}", meant
+    if close := nearest(key, spellings):
+        return f'{unknown} Did you mean "{spellings[close]}"?', spellings[close]
+    if model in (Rule, Automation) and _may_be_dotted(model, place, key, document):
+        dotted = quoted(f"{place[-1]}.{key}")
+        unknown += f" If the dot is part of a name, put the name in quotes: {dotted}."
+    return f"{unknown} Here you can set {listed(known, 'or')}.", None
 
 
 def _may_be_dotted(model: Model, place: Place, key: str, document: Document) -> bool:
@@ -43,16 +56,23 @@ def _may_be_dotted(model: Model, place: Place, key: str, document: Document) -> 
 
 def settings_among_rules(place: Place, model: Model, document: Document) -> Iterator[Place]:
     """Settings typed below a heading such as [expect], where TOML makes them rules for a column."""
-    owners = [(model, place), *([(Automation, place[:2])] if model is SpotCheck else [])]
+    if model is not SpotCheck:
+        return
+    owners: dict[Place, Model] = {place: SpotCheck, place[:2]: Automation}
+    unset = {
+        key
+        for at, owner in owners.items()
+        for key in fields_of(owner)
+        if key not in document.at(at)
+    }
     for rules in (key for key, inner in models_under(model).items() if inner is Rule):
         table = document.at((*place, rules))
         for key, value in table.items() if isinstance(table, dict) else ():
             is_rule = isinstance(value, dict) and value.keys() & fields_of(Rule).keys()
-            if is_rule or model is not SpotCheck or not _reads_as_setting(key, value, document):
+            if is_rule or key not in unset or not _reads_as_setting(key, value, document):
                 continue
-            unset = (key in fields_of(owner) and key not in document.at(at) for owner, at in owners)
             here = (*place, rules, key)
-            if any(unset) and document.line_of(here) != document.line_of(here[:-1]):
+            if document.line_of(here) != document.line_of(here[:-1]):
                 yield here
 
 

@@ -28,7 +28,7 @@ def load_settings(path: Path) -> Settings:
     sections = Sections(document, folder)
     for place, message in cross_check(document, sections, datetime.now(UTC)):
         document.complain(place, message)
-    settings = sections.at((), Settings)
+    settings: Settings | None = sections.at(())
     if document.problems or not settings:
         raise SettingsError(path, (_scrubbed(each, unfit_to_show) for each in document.problems))
     settings.secrets_filled_in.update(filled_in)

@@ -9,6 +9,8 @@ from checks.words import count_of, listed, nearest, quoted, shortened
 Place = tuple[str | int, ...]
 """The keys that lead to a setting. A number picks one entry of a list."""
 
+_MOST_SHOWN = 200
+
 
 @dataclass(frozen=True, slots=True)
 class Problem:
@@ -24,7 +26,7 @@ class Problem:
         )
 
     def __str__(self) -> str:
-        lead = ", ".join(filter(None, [self.line and f"line {self.line}", self.where]))
+        lead = ", ".join(filter(None, [f"line {self.line}" if self.line else "", self.where]))
         return f"{lead}: {self.message}" if lead else self.message
 
 
@@ -33,13 +35,16 @@ class SettingsError(Exception):
 
     def __init__(self, path: Path, problems: Iterable[Problem]) -> None:
         self.problems = sorted(dict.fromkeys(problems), key=lambda problem: problem.line or 0)
-        lines = [f"{path} has {count_of(len(self.problems), 'problem')}:", *map(str, self.problems)]
+        lines = [f"{path} has {count_of(len(self.problems), 'problem')}:"]
+        lines += map(str, self.problems[:_MOST_SHOWN])
+        if unshown := self.problems[_MOST_SHOWN:]:
+            lines.append(f"… and {len(unshown):,} more. Is this the right file?")
         super().__init__("\n  ".join(lines))
 
 
-def did_you_mean(name: str, known: Iterable[str], otherwise: str = "You have") -> str:
+def did_you_mean(name: str, known: Iterable[str]) -> str:
     """Name the nearest of `known`, or all of them when none is near."""
     names = list(known)
     if meant := nearest(name, names):
         return f"Did you mean {quoted(meant)}?"
-    return f"{otherwise} {listed(map(quoted, names), most=30)}." if names else ""
+    return f"You have {listed(map(quoted, names), most=30)}." if names else ""

@@ -5,7 +5,7 @@ from typing import Any, get_origin
 from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 
 from monitor.settings.model import Automation, Settings
-from monitor.settings.shape import REGISTRIES, fields_of, models_under
+from monitor.settings.shape import REGISTRIES, Model, fields_of, models_under
 
 Schema = dict[str, Any]
 
@@ -36,7 +36,8 @@ def settings_schema() -> Schema:
         heading: {name: registry.model_for(name) for name in registry.types}
         for heading, registry in REGISTRIES.items()
     }
-    models = [Settings, *(model for each in typed.values() for model in each.values())]
+    models: list[Model] = [Settings]
+    models += (model for each in typed.values() for model in each.values())
     links, whole = models_json_schema(
         [(model, "validation") for model in models], schema_generator=_ForToml
     )

@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Any, TypeVar, get_origin
+from typing import Any, NamedTuple, get_origin
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
@@ -20,7 +20,17 @@ from monitor.settings.shape import REGISTRIES, Model, fields_of, model_at, model
 from monitor.settings.syntax import Unreadable, heading_for
 from monitor.settings.wording import in_owners_words, missing, needs_heading
 
-AnyModel = TypeVar("AnyModel", bound=BaseModel)
+_HEADINGS = models_under(Settings)
+_MOST_TRIES = 10
+
+
+class _Gap(NamedTuple):
+    """Something that a table lacks, which may only follow from a mistake that was told."""
+
+    section: Place
+    place: Place
+    keys: list[str]
+    message: str
 
 
 class Sections:
@@ -35,21 +45,29 @@ class Sections:
         self._context = {"folder": folder}
         self._built: dict[Place, BaseModel | None] = {}
         self._left_out: dict[Place, set[str]] = {}
-        self._gaps: list[tuple[Place, str, str]] = []
-        self.strays: set[str] = set()
-        """Keys that were found under the wrong heading, and so are not to be missed elsewhere."""
+        self._gaps: list[_Gap] = []
+        self._strays: set[Place] = set()
         self._section(Settings, ())
-        for place, lacking, message in self._gaps:
-            excused = self._left_out[place] | self.strays
-            if not excused.intersection(re.findall(r"\w+", lacking)):
-                document.complain(place, message)
+        for gap in self._gaps:
+            if not any(self._is_accounted_for(key, gap.section) for key in gap.keys):
+                document.complain(gap.place, gap.message)
 
-    def at(self, place: Place, model: type[AnyModel]) -> AnyModel | None:
-        built = self._built.get(place)
-        return built if isinstance(built, model) else None
+    def at(self, place: Place) -> Any:
+        """The model that was made of the table there, or None."""
+        return self._built.get(place)
+
+    def has_strayed(self, key: str, place: Place) -> bool:
+        """Whether a key that is lacking at `place` was found under a wrong heading near it."""
+        return any(
+            stray[-1] == key and (not place or stray[0] not in _HEADINGS or stray[:2] == place[:2])
+            for stray in self._strays
+        )
 
     def is_whole(self, place: Place) -> bool:
         return bool(self._built.get(place)) and not self._left_out[place]
+
+    def _is_accounted_for(self, key: str, section: Place) -> bool:
+        return key in self._left_out[section] or self.has_strayed(key, section)
 
     def _section(self, model: Model, place: Place) -> BaseModel | None:
         if place not in self._built:
@@ -61,7 +79,7 @@ class Sections:
         return self._built[place]
 
     def _validated(self, model: Model, place: Place) -> BaseModel | None:
-        while True:
+        for _ in range(_MOST_TRIES):
             table = self._with_sections_built(model, place)
             try:
                 return model.model_validate(table, context=self._context)
@@ -70,9 +88,10 @@ class Sections:
                     return None
             except (TypeError, AttributeError, ArithmeticError, OSError, RuntimeError):
                 # A validator met a value that nobody foresaw, such as "~nobody/file.csv".
-                if not holds_unreadable(table):
-                    self._document.complain(place, "A value under this heading cannot be used.")
-                return None
+                break
+        if not holds_unreadable(self._document.at(place)):
+            self._document.complain(place, "A value under this heading cannot be used.")
+        return None
 
     def _set_aside(self, errors: list[ErrorDetails], model: Model, place: Place) -> bool:
         """Tell the owner of these errors, and say whether another try could find more."""
@@ -87,10 +106,10 @@ class Sections:
             where = self._locate(error, place)
             if error["type"] == "missing":
                 key, inner = str(error["loc"][-1]), model_at(model, where[len(place) :])
-                self._lacks(place, where, key, missing(key, where, inner))
+                self._gaps.append(_Gap(place, where, [key], missing(key, where, inner)))
             elif where == place:
                 message = in_owners_words(error, where)
-                self._lacks(place, where, message, message)
+                self._gaps.append(_Gap(place, where, re.findall(r"\w+", message), message))
             else:
                 bad.setdefault(where, error)
         for where, error in bad.items():
@@ -100,10 +119,6 @@ class Sections:
         newly_bad = {str(where[len(place)]) for where in bad} - self._left_out[place]
         self._left_out[place] |= newly_bad
         return bool(newly_bad)
-
-    def _lacks(self, section: Place, where: Place, lacking: str, message: str) -> None:
-        self._left_out.setdefault(where, set()).update(self._left_out[section] - set(where))
-        self._gaps.append((where, lacking, message))
 
     def _unknown(self, where: Place, model: Model, section: Place) -> None:
         place, key = where[:-1], str(where[-1])
@@ -118,11 +133,11 @@ class Sections:
 
     def _take_out(self, where: Place) -> None:
         value = self._document.at(where[:-1]).pop(where[-1])
-        self.strays |= {str(where[-1]), *(str(key) for key, _ in entries_of(value))}
+        self._strays |= {where, *((*where, key) for key, _ in entries_of(value))}
 
     def _locate(self, error: ErrorDetails, place: Place) -> Place:
         """pydantic's path also names types, and steps that a short form leaves unwritten."""
-        for step in error["loc"]:
+        for step in error["loc"][: -1 if error["type"] == "missing" else None]:
             if self._document.at((*place, step)) is not None:
                 place = (*place, step)
         return place
@@ -158,13 +173,12 @@ class Sections:
         if not isinstance(value, dict) or (value and not tables):
             cure = f"Head each one {heading_for((*place, 'NAME'))}, with a name that you choose."
             self._complain_unless_told(place, f"Each of these needs a name of its own. {cure}")
-            self.strays.add(str(place[-1]))
             return {}
         for name in value:
             if (*place, name) not in tables:
                 self._complain_unless_told((*place, name), needs_heading((*place, name)))
         models = {each: self._typed(each) if each[0] in REGISTRIES else model for each in tables}
-        built = {each[-1]: kind and self._section(kind, each) for each, kind in models.items()}
+        built = {each[-1]: self._section(kind, each) for each, kind in models.items() if kind}
         return {name: section for name, section in built.items() if section}
 
     def _complain_unless_told(self, place: Place, message: str) -> None:
@@ -180,7 +194,7 @@ class Sections:
         given: Any = table.get("type")
         name = given if isinstance(given, str) else str(place[-1])
         meant = registry.other_words.get(name.lower()) or nearest(name, registry.types, 0.7)
-        if given != meant or not meant:
+        if str(given).strip().lower() != meant:
             types = listed(map(quoted, registry.types), "or")
             cure = f'Did you mean type = "{meant}"?' if meant else f"It can be {types}."
             wrong = f"{quoted(name)} is not a type of {registry.noun}."

@@ -15,7 +15,7 @@ from checks.words import quoted
 from monitor.settings.tokens import Statement, Token, stripped
 
 _BARE_KEY = re.compile(r"[A-Za-z0-9_-]+")
-_ESCAPES = re.compile(r'(?:\\[btnfr"\\]|\\u[0-9a-fA-F]{4}|\\U000[0-9a-fA-F]{5}|[^\\])*+')
+_ESCAPES = re.compile(r'(?:\\[btnfr"\\]|\\u[0-9a-fA-F]{4}|\\U00[0-9a-fA-F]{6}|[^\\])*+')
 _PATH_KEY = re.compile(r"(?:\w+_)?(?:path|file|folder|database|credentials)")
 _ROOTED_PATH = re.compile(r"(?:sqlite:///|\$\{\w+\})?(?:[A-Za-z]:|\.\.?|~|\\)\\")
 _EQUALS = Token("mark", "=")
@@ -117,9 +117,10 @@ def _setting(statement: Statement) -> Entry:
         entry.keys = (_text_of(tokens[:equals]).strip(),)
         entry.mistakes.append(_needs_quotes(entry.keys[0]))
     is_path = bool(_PATH_KEY.fullmatch(entry.keys[-1]))
-    toml = _mended(value, is_path, entry.mistakes)
-    if loaded := toml and _loaded(f"value = {toml}"):
+    toml, mistakes = _mended(value, is_path)
+    if loaded := _loaded(f"value = {toml}"):
         entry.value = loaded["value"]
+        entry.mistakes += mistakes
     else:
         entry.mistakes.append(_cure_for(value, statement.unclosed, _key_for(entry.keys[-1])))
     return entry
@@ -129,8 +130,9 @@ def _needs_quotes(key: str) -> str:
     return f"A name with spaces or special letters needs quotes: {quoted(key, 60)} = …"
 
 
-def _mended(value: list[Token], is_path: bool, mistakes: list[str]) -> str:
-    """Spell a value as TOML has it. Keys in braces that lack quotes get them, and a mention."""
+def _mended(value: list[Token], is_path: bool) -> tuple[str, list[str]]:
+    """Spell a value as TOML has it. What lacks quotes inside brackets gets them, and a mention."""
+    mistakes = []
     runs = [
         (is_mark, stripped(list(run)))
         for is_mark, run in groupby(value, lambda token: token.kind == "mark")
@@ -138,16 +140,21 @@ def _mended(value: list[Token], is_path: bool, mistakes: list[str]) -> str:
     pieces: list[str] = []
     for (is_mark, run), (_, following) in zip(runs, [*runs[1:], (True, [])], strict=False):
         text = _text_of([_straightened(token, is_path) for token in run])
-        is_key = not is_mark and following[:1] == [_EQUALS] and value[0].kind == "mark"
+        text = text.lower() if text.lower() in ("true", "false") else text
+        is_key = following[:1] == [_EQUALS]
+        is_bare = run and value[0].kind == "mark" and {t.kind for t in run} <= {"word", "space"}
         if is_mark:
             pieces += text
-        elif is_key and not _keys(run)[1] and all(each.kind in ("word", "space") for each in run):
+        elif is_bare and is_key and not _keys(run)[1]:
             mistakes.append(_needs_quotes(text))
             pieces.append(_key_for(text))
+        elif is_bare and not is_key and not _loaded(f"value = {text}"):
+            mistakes.append('Text needs quotes around it, inside brackets too: "…"')
+            pieces.append(json.dumps(text, ensure_ascii=False))
         elif text:
-            pieces.append(text.lower() if text.lower() in ("true", "false") else text)
+            pieces.append(text)
     ends = zip(pieces, [*pieces[1:], ""], strict=False)
-    return "".join(piece for piece, following in ends if (piece, following) != (",", "}"))
+    return "".join(piece for piece, after in ends if (piece, after) != (",", "}")), mistakes
 
 
 def _straightened(token: Token, is_path: bool = False) -> Token:
