@@ -1,13 +1,10 @@
 """The one HTTP client of every hosted source: bounded in time, size and retries."""
 
-import json
 import logging
 import ssl
-import zlib
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import closing, suppress
 from datetime import UTC, datetime, timedelta
-from decimal import Decimal
 from email.utils import parsedate_to_datetime
 from functools import cache, partial
 from ipaddress import ip_address
@@ -18,11 +15,10 @@ import httpx
 
 from checks.durations import duration_in_words
 from checks.readings import CannotCheck
+from checks.sources.bodies import read_body, read_json
 from checks.sources.credentials import same_service, scrubbed, secrets_in, without_secrets
 from checks.sources.deadline import finish_within
 
-MOST_BYTES = 256 * 2**20
-MOST_NESTING = 100
 MOST_REDIRECTS = 10
 PAUSES = (0.5, 1.0, 2.0)
 """Seconds before each further try, unless Retry-After says otherwise."""
@@ -104,17 +100,7 @@ class Api:
 
     def parse(self, response: httpx.Response) -> Any:
         """Read a reply as JSON, with a Decimal for every fraction."""
-        try:
-            return _from_json(response)
-        except RecursionError:
-            problem = f"data nested over {MOST_NESTING} levels deep, which is too deep to read."
-        except (ValueError, LookupError, ArithmeticError):
-            problem = (
-                "a web page where data was expected. Check the address: it may need a sign-in."
-                if response.content.lstrip().startswith(b"<")
-                else "something that is not complete JSON. If this goes on, check the address."
-            )
-        raise CannotCheck(f"{self.service} sent {problem}")
+        return read_json(response, self.service)
 
     def scrubbed(self, text: str) -> str:
         """Make the service's own words safe to pass on."""
@@ -147,7 +133,7 @@ class Api:
             response = self._send(method, address, body)
             if not response.has_redirect_location:
                 return response
-            address = address.join(response.headers["Location"])
+            address = self._address(str(address.join(response.headers["Location"])))
             if response.status_code == httpx.codes.SEE_OTHER:
                 method, body = "GET", None
         raise CannotCheck(f"{self.service} redirects in a circle. Check the source's address.")
@@ -165,17 +151,10 @@ class Api:
         # Built apart from the client, whose cookies would cross from one port to another.
         request = httpx.Request(method, address, headers=headers, json=body)
         with closing(self._client_for(address).send(request, auth=auth, stream=True)) as reply:
-            content = bytearray()
-            for piece in _unpacked(reply):
-                content += piece
-                if len(content) > MOST_BYTES:
-                    raise CannotCheck(
-                        f"{self.service} sent over {MOST_BYTES // 2**20} MB in one reply, "
-                        "which is too much to read. Ask it for fewer rows at a time."
-                    )
+            content = read_body(reply, self.service)
         reply.headers.pop("Content-Encoding", None)
         return httpx.Response(
-            reply.status_code, headers=reply.headers, content=bytes(content), request=request
+            reply.status_code, headers=reply.headers, content=content, request=request
         )
 
     def _client_for(self, address: httpx.URL) -> httpx.Client:
@@ -195,10 +174,8 @@ class Api:
         return self._clients[may_use_proxy]
 
     def _address(self, url: str) -> httpx.URL:
-        with suppress(httpx.InvalidURL, UnicodeError):
-            address = httpx.URL(url)
-            if address.scheme in ("http", "https") and address.host:
-                return address
+        if address := web_address(url):
+            return address
         raise CannotCheck(
             f"The address for {self.service} cannot be used. Write it in full, from https:// on."
         )
@@ -251,6 +228,14 @@ class Api:
         )
 
 
+def web_address(text: str) -> httpx.URL | None:
+    with suppress(httpx.InvalidURL, UnicodeError):
+        address = httpx.URL(text)
+        if address.scheme in ("http", "https") and address.host and 0 < (address.port or 1) < 2**16:
+            return address
+    return None
+
+
 @cache
 def _trusted_certificates() -> ssl.SSLContext:
     return httpx.create_ssl_context()
@@ -263,21 +248,6 @@ def _is_loopback(host: str) -> bool:
         return host == "localhost" or host.endswith(".localhost")
 
 
-def _unpacked(reply: httpx.Response) -> Iterator[bytes]:
-    """httpx would unpack any number of layers without limit, and overlook a missing end."""
-    if reply.headers.get("Content-Encoding", "").lower() not in ("gzip", "x-gzip", "deflate"):
-        yield from reply.iter_raw()
-        return
-    unpacker = zlib.decompressobj(zlib.MAX_WBITS | 32)
-    try:
-        for packed in reply.iter_raw():
-            yield unpacker.decompress(packed, MOST_BYTES + 1)
-    except zlib.error:
-        raise httpx.DecodingError("damaged") from None
-    if reply.num_bytes_downloaded and (unpacker.unused_data or not unpacker.eof):
-        raise httpx.DecodingError("cut short")
-
-
 def _retry_after(response: httpx.Response, otherwise: float) -> float:
     asked = response.headers.get("Retry-After", "")
     with suppress(ValueError):
@@ -285,22 +255,3 @@ def _retry_after(response: httpx.Response, otherwise: float) -> float:
     with suppress(ValueError, TypeError):
         return max(0.0, (parsedate_to_datetime(asked) - datetime.now(UTC)).total_seconds())
     return otherwise
-
-
-def _from_json(response: httpx.Response) -> Any:
-    load = partial(json.loads, parse_float=Decimal, parse_constant=str)
-    try:
-        data = load(response.content)
-    except UnicodeDecodeError:
-        data = load(response.content.decode(response.charset_encoding or "cp1252"))
-    level = [data] if isinstance(data, dict | list) else []
-    for _ in range(MOST_NESTING):
-        level = [
-            inner
-            for outer in level
-            for inner in (outer.values() if isinstance(outer, dict) else outer)
-            if isinstance(inner, dict | list)
-        ]
-    if level:
-        raise RecursionError
-    return data

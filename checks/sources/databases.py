@@ -30,6 +30,7 @@ _READ_ONLY = {
     "oracle": "SET TRANSACTION READ ONLY",
     "sqlite": "PRAGMA query_only = ON",
 }
+_MYSQL_BIT = 16
 _ONE_STATEMENT_DRIVERS = {"psycopg", "pysqlite"}
 
 
@@ -63,6 +64,8 @@ def read_only(engine: Engine, timeout: timedelta) -> Iterator[Connection]:
             set_for_transaction(connection, "statement_timeout", f"{_whole_seconds(timeout)}s")
         if engine.driver == "psycopg":
             _read_times_as_text(connection)
+        if engine.driver == "pymysql":
+            _read_bits_as_numbers(connection)
         yield connection
 
 
@@ -86,6 +89,12 @@ def _read_times_as_text(connection: Connection) -> None:
     driver: Any = connection.connection.driver_connection
     for kind in ("date", "timestamp", "timestamptz"):
         driver.adapters.register_loader(kind, TextLoader)
+
+
+def _read_bits_as_numbers(connection: Connection) -> None:
+    """A yes or no kept as BIT(1) would otherwise arrive as an unprintable byte."""
+    driver: Any = connection.connection.driver_connection
+    driver.decoders[_MYSQL_BIT] = int.from_bytes
 
 
 def _options(url: URL, timeout: timedelta) -> dict[str, Any]:

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from typing import Annotated, Any, Literal, Self
 
@@ -13,7 +12,7 @@ from pydantic_core import to_jsonable_python
 from checks.readings import CannotCheck, Reading, Request
 from checks.rules import find_column
 from checks.rules.templates import columns_in
-from checks.sources.api import Api
+from checks.sources.api import Api, web_address
 from checks.sources.json_api.paging import Ask, Listing, Page, Paging
 from checks.sources.json_api.replies import (
     JmesPath,
@@ -33,13 +32,12 @@ _NOT_THERE = (204, 404, 410)
 
 def _web_address(url: SecretStr) -> SecretStr:
     text = url.get_secret_value().strip()
-    with suppress(httpx.InvalidURL, UnicodeError):
-        address = httpx.URL(text)
-        if address.scheme in ("http", "https") and address.host:
-            if set(address.host) & set("{}%"):
-                raise ValueError("A column in braces can only come after the host's name.")
-            return SecretStr(text)
-    raise ValueError('This is not a web address. Write it in full, from "https://" on.')
+    address = web_address(text)
+    if address is None:
+        raise ValueError('This is not a web address. Write it in full, from "https://" on.')
+    if set(address.host) & set("{}%"):
+        raise ValueError("A column in braces can only come after the host's name.")
+    return SecretStr(text)
 
 
 def _json_object(value: Any) -> Any:

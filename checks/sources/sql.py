@@ -187,7 +187,9 @@ def _spelled_as_in(known: Sequence[str], name: str, noun: str) -> str:
 def _in_words(error: Exception, url: sa.URL) -> str:
     cause = error.orig if isinstance(error, DBAPIError) else error
     passwords = [url.password or "", *url.normalized_query.get("password", ())]
-    said = scrubbed(str(cause), filter(None, passwords)).partition("\n")[0]
-    cures = (cure for signs, cure in _CURES.items() if re.search(signs, str(cause), re.I))
+    # MySQL's drivers give a number and then the words.
+    words = str(cause.args[-1] if cause and cause.args else cause)
+    said = scrubbed(words, filter(None, passwords)).partition("\n")[0]
+    cures = (cure for signs, cure in _CURES.items() if re.search(signs, words, re.I))
     cure = next(cures, "Check the source's settings.")
     return f"could not be read: {quoted(said, 300)}. {cure}"

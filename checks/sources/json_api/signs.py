@@ -112,10 +112,9 @@ def _header_links(response: httpx.Response) -> Iterator[str]:
 
 def _body_links(fields: Iterable[tuple[str, Any]]) -> Iterator[str]:
     for name, value in fields:
+        links = [value] if name in _NEXT else []
         if name in ("link", "links") and isinstance(value, list):
             links = [v for v in value if isinstance(v, dict) and v.get("rel") == "next"]
-        else:
-            links = [value] if name in _NEXT else []
         for link in links:
             if isinstance(link, dict):
                 link = link.get("href") or link.get("url") or link.get("link") or link.get("uri")

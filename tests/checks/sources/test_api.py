@@ -165,7 +165,7 @@ def test_a_packed_reply_without_its_end_is_not_taken_for_whole(service):
     "reply", [Reply(b" " * 3_000_000), Reply(gzip.compress(b" " * 3_000_000), headers=GZIP)]
 )
 def test_a_huge_reply_is_refused(service, monkeypatch, reply):
-    monkeypatch.setattr("checks.sources.api.MOST_BYTES", 2 * 2**20)
+    monkeypatch.setattr("checks.sources.bodies.MOST_BYTES", 2 * 2**20)
     service.reply = reply
     assert "over 2 MB" in failure(service.url)
 
@@ -217,7 +217,7 @@ def test_a_body_does_not_follow_a_redirect_to_another_host(service, stranger):
 @pytest.mark.parametrize("location", ["/again", "http://127.0.0.1:port", "ftp://127.0.0.1/list"])
 def test_a_redirect_that_leads_nowhere_cannot_be_checked(service, location):
     service.reply = Reply("", 302, {"Location": location})
-    assert failure(service.url).startswith("The shop ")
+    assert "The shop " in failure(service.url)
 
 
 @pytest.mark.parametrize(

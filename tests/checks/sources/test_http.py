@@ -202,6 +202,7 @@ def test_a_record_that_two_keys_bring_back_is_one_row_but_twins_stay_two(service
     ("settings", "words"),
     [
         ({"url": "example.com/list"}, "not a web address"),
+        ({"url": "https://example.com:99999"}, "not a web address"),
         ({"rows": "data["}, "not a JMESPath"),
         ({"key_url": "https://example.com/people"}, "in braces"),
         ({"key_url": "https://{shop}.example.com/"}, "after the host"),

@@ -113,8 +113,10 @@ class StandInHarness(Harness):
 
     def cut_short(self):
         """Count the calls of one whole read. The next read breaks off from its last call on."""
-        before = len(self.standin.calls)
-        self.source().read(Request(self.now, [self.key_column]))
+        # Twice, since a source may remember what its set-up calls told it the first time.
+        for _ in range(2):
+            before = len(self.standin.calls)
+            self.source().read(Request(self.now, [self.key_column]))
         after, answer = len(self.standin.calls), self.standin.answer
         last = after + (after - before)
 

@@ -1,5 +1,8 @@
+import os
 import shutil
 from contextlib import contextmanager
+
+import pytest
 
 from tests.checks.sources.harnesses import Harness
 from tests.checks.sources.harnesses.file import NO_SERVICE
@@ -9,13 +12,13 @@ class FolderHarness(Harness):
     type = "folder"
     key_column = "name"
     absent_key = "nothing.pdf"
-    cannot = {**NO_SERVICE, "cut_short": "A folder is listed in one go."}
+    cannot = NO_SERVICE
 
-    def __init__(self, path):
-        self.path = path
+    def __init__(self, path, patch):
+        self.path, self.patch = path, patch
 
     def settings(self):
-        return {"path": self.path}
+        return {"path": self.path, "subfolders": True}
 
     def hold(self, count):
         self.path.mkdir()
@@ -27,7 +30,20 @@ class FolderHarness(Harness):
     def refuse(self):
         shutil.rmtree(self.path)
 
+    def cut_short(self):
+        """Permissions do not stop root, so the refusal of a subfolder is put in by hand."""
+        closed, scandir = self.path / "Q4", os.scandir
+        closed.mkdir()
+
+        def guarded(path):
+            if path == closed:
+                raise PermissionError(13, "Permission denied")
+            return scandir(path)
+
+        self.patch.setattr(os, "scandir", guarded)
+
 
 @contextmanager
 def harness(tmp_path):
-    yield FolderHarness(tmp_path / "invoices")
+    with pytest.MonkeyPatch.context() as patch:
+        yield FolderHarness(tmp_path / "invoices", patch)
