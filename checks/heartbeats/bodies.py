@@ -13,7 +13,7 @@ Fields = dict[str, Any]
 MOST_MENDED = 200_000
 MOST_FORM_FIELDS = 10_000
 
-_JSON_START = re.compile(r"""[\[\s]*\{|\[\s*(?:["'\]]|[\d\s,.]+\]$)""")
+_JSON_START = re.compile(r"""[\[\s]*\{|\[\s*+(?:["'\]]|[\d\s,.]+\]$)""")
 _FORM_START = re.compile(r"[\w.\[\]%+-]{1,200}=")
 _PART = re.compile(
     r'(?i)content-disposition: *form-data; *name="?([^"\r\n;]{1,200})"?([^\r\n]{0,500})'

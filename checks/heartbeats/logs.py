@@ -67,7 +67,8 @@ def _timed(reading: Reading, column: str) -> _Log:
     ]
     timed = [(row, period) for row, period in written if period]
     if reading.rows and not timed:
-        raise CannotCheck(_not_a_time(reading, column, (written or [(reading.rows[0],)])[-1][0]))
+        example = written[-1][0] if written else reading.rows[-1]
+        raise CannotCheck(_not_a_time(reading, column, example))
     if timed and timed[0][1].start > timed[-1][1].start:
         written.reverse()
         timed.reverse()

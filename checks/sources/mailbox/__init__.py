@@ -6,6 +6,7 @@ import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
+from email.utils import format_datetime
 from typing import Literal
 
 from pydantic import Field, SecretStr
@@ -76,9 +77,9 @@ class Mailbox(Source):
     def _searches(self, request: Request) -> list[str]:
         recent = "UNDELETED"
         if request.since and request.since.year > 1970:
-            # SINCE takes whole days, in the server's own zone. Months are English everywhere.
-            day = request.since - timedelta(days=1)
-            recent += f" SINCE {day.day}-{imaplib.Months[day.month]}-{day.year}"  # type: ignore[attr-defined]
+            # SINCE takes whole days, in the server's own zone.
+            _, day, month, year, *_ = format_datetime(request.since - timedelta(days=1)).split()
+            recent += f" SINCE {day}-{month}-{year}"
         if request.keys is None or len(request.keys) > MOST_SEARCHES:
             return [recent]
         searches = []
@@ -95,7 +96,8 @@ class Mailbox(Source):
     def _signed_in(self) -> Iterator[imaplib.IMAP4]:
         security = self.security or ("starttls" if self.port == 143 else "tls")
         host, port = self.host.strip(), self.port or (993 if security == "tls" else 143)
-        seconds, imap = self.timeout.total_seconds(), None
+        seconds = self.timeout.total_seconds()
+        imap: imaplib.IMAP4 | None = None
         try:
             if security == "tls":
                 imap = imaplib.IMAP4_SSL(host, port, ssl_context=self._trust(), timeout=seconds)

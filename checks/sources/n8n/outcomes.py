@@ -13,7 +13,6 @@ from checks.words import count_of, quoted
 
 FAILURES = {
     "error": "The run failed. Open it in n8n to see why.",
-    "failed": "The run failed. Open it in n8n to see why.",
     "crashed": CRASHED,
     "canceled": "The run was cancelled before it finished.",
 }
@@ -22,15 +21,16 @@ FAILURES = {
 def outcome_of(run: Execution, at: datetime, link: str, ignored: Collection[str]) -> RunEvent:
     event = RunEvent(Signal.FAIL, at, str(run.id), link=link)
     result = table_at(run.data, "resultData")
+    last_step = text_of(result.get("lastNodeExecuted"))
     if run.status in FAILURES:
-        error, step = result.get("error"), text_of(result.get("lastNodeExecuted"))
-        event.text = error_in_words(error, step) if error else FAILURES[run.status]
+        error = result.get("error")
+        event.text = error_in_words(error, last_step) if error else FAILURES[run.status]
         if run.started_at is None and run.mode == "trigger":
             event.run_id = trigger_run_id(error) or event.run_id
         return event
 
     steps = _steps_run(run)
-    event.items = _items_handled(steps, text_of(result.get("lastNodeExecuted")))
+    event.items = _items_handled(steps, last_step)
     excused = {name.strip().casefold() for name in ignored}
     judged = [step for step in steps if step.name.strip().casefold() not in excused]
     for step in judged:

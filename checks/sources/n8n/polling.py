@@ -7,6 +7,7 @@ unfinished runs are remembered by id.
 
 from collections.abc import Collection
 from datetime import datetime
+from itertools import takewhile
 
 from pydantic import BaseModel, Field, ValidationError
 
@@ -22,6 +23,7 @@ from checks.sources.n8n.workflows import (
 
 MOST_OPENED = 300
 """How many runs one poll reads with their data, which holds every item of every step."""
+OLDER_LOOKED_AT = 20
 
 _UNFINISHED = ("new", "running", "waiting")
 _BY_HAND = ("manual", "evaluation")
@@ -127,12 +129,7 @@ def _resumed(bookmark: str, workflow: Workflow) -> _Bookmark | None:
 
 
 def _down_to(n8n: Client, workflow: Workflow, floor: int) -> list[Execution]:
-    runs = []
-    for run in n8n.runs(workflow):
-        if run.id <= floor:
-            break
-        runs.append(run)
-    return runs
+    return list(takewhile(lambda run: run.id > floor, n8n.runs(workflow)))
 
 
 def _back_to(n8n: Client, workflow: Workflow, since: datetime) -> list[Execution]:
@@ -141,7 +138,7 @@ def _back_to(n8n: Client, workflow: Workflow, since: datetime) -> list[Execution
     for run in n8n.runs(workflow):
         runs.append(run)
         older += run.before(since) and run.mode not in _BY_HAND
-        if older == 20:
+        if older == OLDER_LOOKED_AT:
             break
     return runs
 

@@ -254,7 +254,7 @@ def test_no_body_can_break_the_reading(start, body):
         assert_fit_to_store(start + body, kind)
 
 
-@pytest.mark.parametrize("piece", [b"[", b'{"a":', b'" ', b"9", b"a=&", b"token", b"<a>"])
+@pytest.mark.parametrize("piece", [b"[", b" ", b'{"a":', b'" ', b"9", b"a=&", b"token", b"<a>"])
 def test_a_huge_or_deep_body_cannot_break_it_either(piece):
-    for start in (b"", b'{"error":', b'{"items":'):
-        assert_fit_to_store(start + piece * 20_000, JSON)
+    for start in (b"[", b'{"error":', b'{"items":'):
+        assert_fit_to_store(start + piece * 20_000 + b"x", JSON)
