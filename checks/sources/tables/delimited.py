@@ -5,21 +5,25 @@ import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from checks.readings import CannotCheck
 from checks.sources.tables.encodings import as_utf8
 from checks.sources.tables.grid import Grid, Table, first_filled
-from checks.sources.tables.header import find_header, names_found
+from checks.sources.tables.header import HEAD, find_header, names_found
 from checks.sources.tables.looks import Cells, column_at, filled, holds_data, is_data
 from checks.sources.tables.refusals import (
     MOST_CELL_LENGTH,
-    MOST_ROWS,
     HalfWritten,
+    refuse_too_large,
     too_large,
 )
 
+if TYPE_CHECKING:
+    from _csv import Reader
+
 _NO_SEPARATOR = "\x1f"
-_SEPARATORS = (",", ";", "\t", "|", _NO_SEPARATOR)
+_SEPARATORS = ",;\t|"
 _SEPARATOR_LINE = re.compile(rb'"?sep=([\t -~])"?[,;\t]*(?:\r\n?|\n)', re.IGNORECASE)
 _LINE_END = re.compile(r"\r\n?|\n")
 _SAMPLE = 200_000
@@ -41,12 +45,18 @@ def table_from_csv(
             f"{place} is a web page, not a table. If it opens in Excel, save it as XLSX or CSV. "
             "If it is a sign-in page, export the file again."
         )
-    if max(data.count(b"\n"), data.count(b"\r")) > 2 * MOST_ROWS:
-        raise too_large(place, MOST_ROWS, "rows")
     if declared := _SEPARATOR_LINE.match(data):
         separator, data = separator or declared[1].decode(), data[declared.end() :]
     csv.field_size_limit(MOST_CELL_LENGTH)
-    separator, spaced = _dialect(data, separator, wanted, header_row)
+    sample = data[:_SAMPLE].decode(errors="ignore")
+    marks = separator or [_NO_SEPARATOR, *(mark for mark in _SEPARATORS if mark in sample)]
+    trials = {mark: _trial(sample, mark, wanted, header_row) for mark in marks}
+    separator = max(trials, key=lambda mark: _fit(trials[mark], wanted))
+    header = trials[separator][0]
+    # A cell may hold line ends of its own, so with quotes the count of lines is only a bound.
+    lines = max(data.count(b"\n"), data.count(b"\r"))
+    refuse_too_large(place, lines // 3 if b'"' in data else lines - HEAD, len(header))
+    spaced = any(header[1:]) and all(name[:1] in " " for name in header[1:])
     text = _Text(data, separator, spaced, place)
     try:
         return _CsvGrid(text, text.records(), wanted, header_row).table()
@@ -54,32 +64,20 @@ def table_from_csv(
         return _CsvGrid(text, text.careful_records(), wanted, header_row).table()
 
 
-def _dialect(
-    data: bytes, separator: str | None, wanted: Sequence[str], header_row: int | None
-) -> tuple[str, bool]:
-    """The separator that makes the best table, and whether a space follows it."""
-    sample = data[:_SAMPLE].decode(errors="ignore")
+def _trial(
+    sample: str, separator: str, wanted: Sequence[str], header_row: int | None
+) -> list[Cells]:
+    """The header and the first rows, as this separator would split them."""
+    records = csv.reader(io.StringIO(sample, newline=""), delimiter=separator)
+    head = first_filled(islice(enumerate(records, 1), (header_row or 1) - 1, None))
+    top = find_header(head, wanted) if head and not header_row else 0
+    return [line.cells for line in head[top:]] or [[]]
 
-    def trial(mark: str) -> tuple[tuple[float, ...], str, bool]:
-        records = csv.reader(io.StringIO(sample, newline=""), delimiter=mark)
-        head = first_filled(islice(enumerate(records, 1), (header_row or 1) - 1, None))
-        if not head:
-            return (), mark, False
-        header, *rows = (
-            line.cells for line in head[0 if header_row else find_header(head, wanted) :]
-        )
-        fitting = sum(len(row) == len(header) for row in rows) / len(rows) if rows else 1
-        splits = len(header) > 1
-        score = (names_found(header, wanted), splits, fitting, len(header), mark == _NO_SEPARATOR)
-        return (
-            score,
-            mark,
-            splits and all(name[:1] in " " for name in header[1:]) and any(header[1:]),
-        )
 
-    marks = [mark for mark in _SEPARATORS if mark in sample or mark == _NO_SEPARATOR]
-    _, mark, spaced = max(map(trial, [separator] if separator else marks), key=lambda t: t[0])
-    return mark, spaced
+def _fit(trial: Sequence[Cells], wanted: Sequence[str]) -> tuple[float, ...]:
+    header, *rows = trial
+    regular = sum(len(row) == len(header) for row in rows) / len(rows) if rows else 1
+    return names_found(header, wanted), len(header) > 1, regular, len(header)
 
 
 class _UnusualQuotes(Exception):
@@ -106,22 +104,22 @@ class _Text:
             try:
                 yield self._checked(next(records), start + 1)
             except csv.Error as error:
-                if "limit" in str(error):
-                    raise too_large(self.place, MOST_CELL_LENGTH, "letters in one cell") from None
                 if "end of data" in str(error):
                     sign = f"a quotation mark on line {start + 1:,} is never closed"
                     raise HalfWritten(self.place, sign, "close or remove that mark") from None
                 if records.line_num > start + 1:
                     raise self._stray_quote(start + 1) from None
+                if "limit" in str(error):
+                    raise too_large(self.place, MOST_CELL_LENGTH, "letters in one cell") from None
                 yield self._loosely_split(lines[start])
             start = records.line_num
 
-    def _split(self, lines: Iterable[str]) -> "csv._reader":
+    def _split(self, lines: Iterable[str]) -> "Reader":
         return csv.reader(
             lines, delimiter=self.separator, skipinitialspace=self.spaced, strict=True
         )
 
-    def _watched(self, records: "csv._reader") -> Iterator[list[str]]:
+    def _watched(self, records: "Reader") -> Iterator[list[str]]:
         line = 0
         try:
             for cells in records:
@@ -134,12 +132,13 @@ class _Text:
             raise _UnusualQuotes from None
 
     def _checked(self, cells: list[str], line: int) -> list[str]:
-        """Refuse a cell of several lines where each of those lines would make a whole row."""
+        """Refuse a cell of several lines where those lines would make whole rows."""
         # In an address or a note, a space follows the comma.
         separators = re.compile(re.escape(self.separator) + "(?! )")
-        as_written = self.separator.join(cell if _LINE_END.search(cell) else "x" for cell in cells)
-        counts = [len(separators.findall(part)) for part in _LINE_END.split(as_written)]
-        if len(counts) > 1 and counts[0] and len(set(counts)) == 1 and counts[0] >= len(cells) - 1:
+        written = self.separator.join(cell if _LINE_END.search(cell) else "x" for cell in cells)
+        counts = [len(separators.findall(part)) for part in _LINE_END.split(written) if part]
+        whole = [count for count in counts if count == counts[0] >= max(1, len(cells) - 1)]
+        if len(whole) > max(1, len(counts) / 2):
             raise self._stray_quote(line)
         return cells
 

@@ -3,6 +3,7 @@
 import codecs
 import re
 from contextlib import suppress
+from string import ascii_lowercase
 
 from checks.readings import CannotCheck
 from checks.sources.tables.refusals import HalfWritten
@@ -17,6 +18,7 @@ _MARKS = {
 _LANGUAGES = {
     "cp1250": "bs cs hr hu pl ro sk sl sq sr_Latn",
     "cp1251": "be bg kk mk ru sr uk",
+    "cp1252": "fo is",  # Their ð, ý and þ would pass for misread Turkish.
     "cp1253": "el",
     "cp1254": "az tr",
     "cp1255": "he",
@@ -29,15 +31,27 @@ _LANGUAGES = {
     "cp950": "zh_Hant zh_HK zh_TW",
     "gb18030": "zh",
 }
+_LATIN = ("cp1250", "cp1252", "cp1254", "cp1257", "cp1258")
 _BY_LANGUAGE = {name: page for page, names in _LANGUAGES.items() for name in names.split()}
 _BEYOND_ASCII = re.compile(r"[^\0-\x7f]")
-_UNCOMMON = re.compile(r"[^\0-\x7f\xa0ß-öø-üÀÁÄÅÆÇÉÑÓÖØÚÜ€£°©®ªº¿¡‘’“”–—…]")
+_WORD = re.compile(r"[^\W\d_ªºµ²³¹¼½¾]+")
+_ALPHABETS = [
+    set(ascii_lowercase + accents)
+    for accents in (
+        "àâæçéèêëîïôœùûüÿ",  # French, Dutch
+        "äöüßéèç",  # German
+        "áàâãçéêíñóôõúü",  # Spanish, Portuguese
+        "àèéìíòóùúïüç",  # Italian, Catalan
+        "åæøäöéüšž",  # Scandinavian, Finnish
+    )
+]
 # What no Western language writes, but other encodings look like when they are read as one.
 _NOT_WESTERN = re.compile(
     r"""([^\0-\x7f\xa0])(?!\1)[^\0-\x7f\xa0]{3,}
       | (?<![A-Za-z])[À-ÿ]{3}(?![A-Za-z])
-      | [a-z][À-ÖØ-ÞŠŒŽŸ] | [à-öø-ÿ][A-ZÀ-Þ] | [A-Za-z][‚„†‡‰‹¢¤¥] | [ƒˆ˜¦¨¬¯¸∂∆∏∑∫√≈◊˚˙˝˛ˇ˘\u2500-\u259f]
-      | [A-Za-z][¡£§©«®±³¶¹»¼½¾¿×÷›•™][a-z] | [a-z][¹³¿](?![\d\W]*\d)(?<!m³)""",
+      | [a-z][À-ÖØ-ÞŠŒŽŸ] | [à-öø-ÿ][A-ZÀ-Þ] | [A-Za-z][‚„†‡‰‹¢¤¥]
+      | [ƒˆ˜¦¨¬¯¸˚˙˝˛ˇ˘\u2200-\u25ff]
+      | [A-Za-z][¡£§©«®±²³¶¹»¼½¾¿×÷›•™][a-z] | [a-z][¹³¿](?![\d\W]*\d)(?<!m³)""",
     re.VERBOSE,
 )
 
@@ -116,28 +130,29 @@ def _guess(sample: bytes, place: str, locale: str) -> str:
         with suppress(UnicodeDecodeError):
             sample.decode(local)
             return local
-    if _looks_western(sample, "cp1252"):
-        return "cp1252"
-    for encoding in ("mac_roman", "cp850"):
-        if _looks_western(sample, encoding) and not _UNCOMMON.search(sample.decode(encoding)):
-            return encoding
+    # The others are rare, so they have to fit better.
+    for encoding, allowed in (("cp1252", 0.1), ("mac_roman", 0.02), ("cp850", 0.02)):
+        with suppress(UnicodeDecodeError):
+            if _oddness(sample.decode(encoding)) <= allowed:
+                return encoding
     return _detect(sample, place)
 
 
-def _looks_western(sample: bytes, encoding: str) -> bool:
-    try:
-        text = sample.decode(encoding)
-    except UnicodeDecodeError:
-        return False
+def _oddness(text: str) -> float:
+    """The share of its accents and signs that make no sense in a Western language."""
     odd = sum(len(found[0]) for found in _NOT_WESTERN.finditer(text))
-    return odd <= len(_BEYOND_ASCII.findall(text)) / 10
+    for word in _WORD.findall(text.lower()):
+        if not any(alphabet.issuperset(word) for alphabet in _ALPHABETS):
+            odd += len(_BEYOND_ASCII.findall(word))
+    return odd / len(_BEYOND_ASCII.findall(text))
 
 
 def _detect(sample: bytes, place: str) -> str:
     from charset_normalizer import from_bytes
 
     best = from_bytes(sample, cp_isolation=[*_LANGUAGES, "koi8_r", "euc_jp"]).best()
-    if best and best.coherence >= 0.5:
+    # Among Latin alphabets its guess is too often wrong.
+    if best and best.coherence >= 0.5 and best.encoding not in _LATIN:
         return best.encoding
     raise CannotCheck(
         f'We cannot tell which alphabet {place} is written in. Save it as "CSV UTF-8", or set '

@@ -1,7 +1,9 @@
 """A table out of a grid of text, as people lay one out."""
 
+import gc
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import chain, islice
 
 from checks.readings import CannotCheck, Row
@@ -58,7 +60,8 @@ class Grid:
     def table(self) -> Table:
         if not self.header:
             return [], []
-        rows, doubtful = self._rows()
+        with _collector_paused():
+            rows, doubtful = self._rows()
         if len(self.names) > len(self.header):
             refuse_too_large(self.place, len(rows), len(self.names))
             blank = dict.fromkeys(self.names, "")
@@ -156,6 +159,18 @@ class Grid:
             for row in rows:
                 del row.cells[name]
         return [name for name in self.names if name not in unused]
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Rows hold no cycles, yet looking for some among them takes a third of a large read."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def _cells(row: Row) -> list[str]:

@@ -9,6 +9,7 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
+from typing import Any
 from xml.etree import ElementTree
 from xml.parsers import expat
 from zipfile import ZipFile
@@ -38,8 +39,7 @@ def xlsx_sheets(data: bytes, archive: ZipFile, place: str) -> list[Sheet]:
         with archive.open(f"xl/{part}") as xml:
             survey.parser.ParseFile(xml)
         survey.refuse_too_large()
-        sheet = CalamineWorkbook.from_filelike(io.BytesIO(data)).get_sheet_by_name(name)
-        rows: list[list[object]] = sheet.to_python(skip_empty_area=False)  # type: ignore[assignment]
+        rows = _calamine_rows(data, name, place)
         for (row, column), text in survey.shown.items():
             rows.extend([] for _ in range(row + 1 - len(rows)))
             rows[row].extend([""] * (column + 1 - len(rows[row])))
@@ -52,6 +52,20 @@ def xlsx_sheets(data: bytes, archive: ZipFile, place: str) -> list[Sheet]:
         for key, link in sheet.items()
         if key.endswith("}id") and link in parts and (name := sheet.get("name"))
     ]
+
+
+def _calamine_rows(data: bytes, name: str, place: str) -> list[list[Any]]:
+    try:
+        sheet = CalamineWorkbook.from_filelike(io.BytesIO(data)).get_sheet_by_name(name)
+        return sheet.to_python(skip_empty_area=False)
+    except BaseException as error:
+        # A panic in Rust is no Exception, so nothing further up would catch it.
+        if type(error).__name__ != "PanicException":
+            raise
+        raise CannotCheck(
+            f"{place} has a cell that cannot be read, most likely a huge number formatted as a "
+            "date. Look for one that shows #####, or save the sheet as CSV."
+        ) from None
 
 
 def _elements(archive: ZipFile, part: str, path: str) -> list[ElementTree.Element]:

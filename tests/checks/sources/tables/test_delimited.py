@@ -162,7 +162,7 @@ def test_a_spare_separator_at_a_rows_end_is_harmless():
     assert read("id,name,note\n1,Ana,\n2,Bo,new\n3,Cy,old,\n")[-1] == ["3", "Cy", "old"]
 
 
-@pytest.mark.parametrize("later", ['3,"Li, Cy",7', '3,Pipe 12",7', "3,Cy,7"])
+@pytest.mark.parametrize("later", ['3,"Li, Cy",7', '3,Pipe 12",7', "3,Cy,7", '\n5\n3,Pipe 12",7'])
 def test_a_stray_quote_that_swallows_rows_is_refused(later):
     with pytest.raises(CannotCheck, match="quotation mark on line 2"):
         read(f'id,name,amount\n1,"Ana,5\n2,Bo,6\n{later}\n4,Dee,8\n')
@@ -194,7 +194,7 @@ def test_a_long_cell_is_read():
         (b"<!DOCTYPE html><p>Sign in", "a web page"),
         (bytes(range(256)) * 9, "not a table"),
         (b"%PDF-1.7\n1 0 obj\n", "not a table"),
-        (b"a\n" * (2 * MOST_ROWS + 1), "more than 2,000,000 rows"),
+        (b"a\n" * (MOST_ROWS + 100), "more than 2,000,000 rows"),
         (b"a," * 20_000 + b"\n", "more than 16,384 columns"),
     ],
     ids=["html", "binary", "pdf", "rows", "columns"],

@@ -213,6 +213,17 @@ def test_one_long_text_in_many_cells_counts_each_time(monkeypatch):
         read(data.getvalue())
 
 
+@pytest.mark.parametrize("number", [3_000_000, 4155550134, 10**18, -(10**18)])
+def test_a_number_too_large_for_its_date_format_does_no_harm(number):
+    def change(book):
+        book["One"]["A2"].number_format = "yyyy-mm-dd"
+
+    try:
+        assert read(xlsx({"One": [["Day"], [number]]}, change))[1] == [str(number)]
+    except CannotCheck as refusal:
+        assert "formatted as a date" in str(refusal)
+
+
 def test_rows_repeated_without_end_are_refused():
     with pytest.raises(CannotCheck, match="more than 2,000,000 rows"):
         read(ods(ods_row(ods_cell("x"), 10**12)))
