@@ -46,7 +46,8 @@ def _currencies_by_mark(locale: str) -> dict[str, frozenset[str]]:
 
     english = Locale("en")
     own = [str(code) for code in get_territory_currencies(country_of(locale))[:1]]
-    meanings = {str(symbol): [str(code)] for code, symbol in english.currency_symbols.items()}
+    symbols = english.currency_symbols.items()
+    meanings = {str(symbol): [str(code)] for code, symbol in symbols if symbol != code}
     for marks, codes in _MARKS.items():
         usual = codes.partition("/")[0].split()
         meanings |= dict.fromkeys(marks.split(), own if own and own[0] in codes else usual)

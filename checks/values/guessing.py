@@ -155,25 +155,21 @@ def _date_or_datetime(column: _Column) -> Kind:
 
 
 def _number_or_id(column: _Column) -> Kind:
-    amounts = [amount for sample in column.samples if (amount := read_amount(*sample))]
-    if any(amount.currencies for amount in amounts):
+    amounts = {sample: amount for sample in column.samples if (amount := read_amount(*sample))}
+    if any(amount.currencies for amount in amounts.values()):
         return "money"
-    figures = {
-        text: conventions for text, conventions in column.samples if read_amount(text, conventions)
-    }
+    figures = [text for text, _ in amounts]
     # A spreadsheet shows a long id as 6.70123E+12.
-    is_whole = all(
-        tidy_id(text, conventions).isdecimal() or "E+" in text.upper()
-        for text, conventions in figures.items()
-    )
+    is_whole = all(tidy_id(*sample).isdecimal() or "E+" in sample[0].upper() for sample in amounts)
     if is_whole or any(map(is_code, figures)):
         return "id"
     # 7.10 may be the version after 7.9, unless the column keeps two places as prices do.
-    prices = [text for text in figures if re.fullmatch(r"\d+\.\d\d", text)]
-    is_plain = all(re.fullmatch(r"[\d.]+", text) for text in figures)
-    if is_plain and len(prices) < 3 and any(map(_TRAILING_ZERO.fullmatch, figures)):
-        return "id"
-    return "number"
+    could_be_versions = all(re.fullmatch(r"[\d.]+", text) for text in figures) and any(
+        _TRAILING_ZERO.fullmatch(text) and amount.value != int(amount.value)
+        for (text, _), amount in amounts.items()
+    )
+    prices = {text for text in figures if re.fullmatch(r"\d+\.\d\d", text)}
+    return "id" if could_be_versions and len(prices) < 3 else "number"
 
 
 def _is_set_of_choices(column: _Column) -> bool:

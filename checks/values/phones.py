@@ -82,7 +82,10 @@ def _looked_up(dialled: str, country: str) -> str:
 
     numbers = []
     # A spreadsheet drops the plus, and people write 00 for it wherever they are.
-    for spelling in (dialled, "+" + dialled.removeprefix("00")):
+    spellings = [dialled, "+" + dialled.removeprefix("00")]
+    if dialled.startswith(str(phonenumbers.country_code_for_region(country))):
+        spellings.reverse()
+    for spelling in spellings:
         try:
             numbers.append(phonenumbers.parse(spelling, country))
         except phonenumbers.NumberParseException:
