@@ -3,7 +3,6 @@
 import contextlib
 import os
 import subprocess
-import time
 import uuid
 from itertools import pairwise
 from pathlib import Path
@@ -11,6 +10,7 @@ from pathlib import Path
 import httpx
 import pytest
 
+from tests.monitor.running import eventually
 from tests.support import free_port, system_program
 
 SWITCHED_OFF = """SECURE_COOKIE DIAGNOSTICS_ENABLED VERSION_NOTIFICATIONS_ENABLED TEMPLATES_ENABLED
@@ -25,14 +25,9 @@ UNUSED_MODULES = (
 READING_SCOPES = ["workflow:list", "workflow:read", "execution:list", "execution:read"]
 
 
-def eventually(condition, seconds=60):
-    deadline = time.monotonic() + seconds
-    while time.monotonic() < deadline:
-        with contextlib.suppress(httpx.TransportError):
-            if result := condition():
-                return result
-        time.sleep(0.25)
-    pytest.fail(f"It did not happen within {seconds} seconds.")
+def _is_ready(client):
+    with contextlib.suppress(httpx.TransportError):
+        return client.get("/healthz/readiness").is_success
 
 
 def step(name, type, version, parameters, **options):
@@ -71,7 +66,7 @@ def real_n8n(folder):
         ) as server,
     ):
         try:
-            eventually(lambda: client.get("/healthz/readiness").is_success, seconds=300)
+            eventually(lambda: _is_ready(client), seconds=300)
             yield RealN8n(url, client)
         finally:
             server.terminate()
