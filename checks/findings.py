@@ -1,7 +1,10 @@
 """What every check hands to the one incident policy."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from datetime import datetime, tzinfo
 from enum import StrEnum
+
+from checks.words import moment_in_words
 
 
 class State(StrEnum):
@@ -45,5 +48,30 @@ class Finding:
     """Worth telling even while the incident is open and acknowledged: a newly wrong item."""
     times: int = 1
     """How many runs in a row an unknown finding stands for."""
-    once: bool = field(default=False, kw_only=True)
-    """Told one time, with no reminders."""
+    once: bool = False
+    """Told one time, with neither reminders nor a recovery."""
+
+
+@dataclass(frozen=True, slots=True)
+class About:
+    """What a story needs to know of its automation."""
+
+    name: str
+    zone: tzinfo
+    promise: str = ""
+    who_fixes: str = ""
+    private: bool = False
+
+    def when(self, moment: datetime) -> str:
+        return moment_in_words(moment, self.zone)
+
+    def expected(self, sentence: str) -> str:
+        return f"{self.promise.rstrip('. ')}. {sentence}" if self.promise else sentence
+
+    def task(self, what: str) -> str:
+        """Give "Sales: open it" or, when nobody is named, "Open it"."""
+        return f"{self.who_fixes}: {what}" if self.who_fixes else what[0].upper() + what[1:]
+
+    def command(self, verb: str) -> str:
+        name = f'"{self.name}"' if " " in self.name else self.name
+        return f"recordcheck {verb} {name}"

@@ -4,6 +4,8 @@ from importlib import import_module
 
 from notifiers.notifier import Notifier
 
+__all__ = ["NOTIFIERS", "Notifier", "notifier_class"]
+
 # Named as text, so that a channel's libraries load only when checks.toml uses it.
 NOTIFIERS = {
     "slack": "slack.Slack",

@@ -4,6 +4,8 @@ from importlib import import_module
 
 from checks.sources.source import Source
 
+__all__ = ["SOURCES", "Source", "source_class"]
+
 # Named as text, so that a source's libraries load only when checks.toml uses it.
 SOURCES = {
     "file": "file.FileSource",

@@ -9,7 +9,7 @@ from pydantic import Field, PrivateAttr
 
 from checks.conventions import Conventions
 from checks.readings import CannotCheck, Reading, Request
-from checks.rules import Rules, columns_of, find_column, row_filter
+from checks.rules import Rules, columns_of, find_column, item_columns_of, row_filter
 from checks.runs import RunReading
 from checks.settings import Duration, LocaleName, Section, Zone
 
@@ -71,7 +71,8 @@ class Source(Section, ABC):
         """Get the rows that pass `where`, with the time column settled."""
         time_column = self.time_column or self.own_time_column
         if request.columns:
-            needed = [*request.columns, *columns_of(self.where), *filter(None, [time_column])]
+            needed = [*request.columns, *columns_of(self.where), *item_columns_of(self.where)]
+            needed += [time_column] if time_column else []
             request = replace(request, columns=list(dict.fromkeys(needed)))
         reading = self.fetch(request)
         if time_column:

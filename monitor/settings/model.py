@@ -12,7 +12,9 @@ from checks.heartbeats.settings import Heartbeat
 from checks.schedules import HoursSetting, ScheduleSetting, parse_schedule
 from checks.settings import Duration, LocaleName, LocalPath, Names, Section, Share, Zone
 from checks.sources import Source
-from checks.spot_check import SpotCheck
+from checks.spot_checks.settings import SpotCheck
+from checks.tasks.settings import Tasks
+from monitor.drill.settings import Drill
 from monitor.settings.addresses import Address, ListenAddress, WebAddress
 from notifiers import Notifier
 
@@ -59,6 +61,10 @@ class Automation(Alerting):
     """Did it run?"""
     spot_check: list[SpotCheck] = Field(default_factory=list)
     """Is the record right?"""
+    tasks: Tasks | None = None
+    """Limits on the tasks that an agent reports."""
+    drill: Drill | None = None
+    """How to run it against a sandbox, for `recordcheck drill`."""
 
 
 class Settings(Alerting):
@@ -103,6 +109,10 @@ class Settings(Alerting):
             return self.report.notify
         by_email = [name for name, channel in self.notify.items() if channel.takes_full_report]
         return by_email or list(self.notify)
+
+    def spot_check(self, automation: str, name: str) -> SpotCheck | None:
+        checks = self.automations[automation].spot_check if automation in self.automations else []
+        return next((check for check in checks if check.name == name), None)
 
     def about(self, name: str) -> About:
         each = self.automations[name]

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, PlainValidator, model_validator
 
-from checks.rules import Match, Rules
+from checks.rules import Match, Rules, columns_of, item_columns_of
 from checks.schedules import ScheduleSetting
 from checks.settings import Duration, Names, Section
 
@@ -67,8 +67,7 @@ class SpotCheck(Section):
             raise ValueError('Say what to ask about: items = "the name of a source".')
         if self.items and self.record and not self.match:
             raise ValueError(
-                "Say how to find an item in the record: "
-                'match = { "record field" = "item column" }.'
+                'Say how to find an item in the record: match = { "record field" = "item column" }.'
             )
         if not self.items and not self.match and not self.expect:
             raise ValueError(
@@ -79,3 +78,16 @@ class SpotCheck(Section):
         if self.no_extras and not (self.items and self.record):
             raise ValueError('"no_extras" needs both "items" and "record".')
         return self
+
+    @property
+    def item_columns(self) -> list[str]:
+        on_the_right = [self.match, self.expect, self.where]
+        named = [name for rules in on_the_right for name in item_columns_of(rules)]
+        return [*named, *columns_of(self.where)]
+
+    @property
+    def record_columns(self) -> list[str]:
+        on_the_left = [self.match, self.expect, self.pending_while]
+        named = [name for rules in on_the_left for name in columns_of(rules)]
+        named += item_columns_of(self.pending_while)
+        return [*named, *(self.unchanged if self.items else self.item_columns)]

@@ -1,0 +1,207 @@
+"""What a heartbeat has to tell the owner."""
+
+from datetime import datetime, timedelta
+
+from checks.durations import duration_in_words
+from checks.findings import About, Detail, Finding, State, Story
+from checks.heartbeats.timeline import Timeline
+from checks.heartbeats.watch import Pulse, Run, Watch
+from checks.runs import Trouble
+from checks.words import count_of
+
+SILENCE = "silence"
+MOST_ERROR_SHOWN = 1_500
+
+# By cause: the headline, what happened, and the likely cause.
+_FAILURES = {
+    "error": (
+        "{name} failed",
+        "Its run on {when} ended in an error.",
+        "One of its steps was refused or broke: often an expired sign-in, or data it did not "
+        "expect. Part of the work may have been done, so look before you run it again.",
+    ),
+    "hidden_error": (
+        "{name} hid an error",
+        "Its run on {when} is shown as a success, but one of its steps failed.",
+        "That step is set to carry on after an error, so the run stays green.",
+    ),
+    "disabled_step": (
+        "{name} skipped a step",
+        "Its run on {when} is shown as a success, but it passed a step that is switched off.",
+        "Someone switched the step off while testing, and left it so.",
+    ),
+    "did_nothing": (
+        "{name} ran, but did too little",
+        "Its run on {when} reported success after handling {items}. You expect at least {least}.",
+        "A filter lets nothing through, or the place that it reads from is empty or has moved.",
+    ),
+    "overran": (
+        "{name} started and has not finished",
+        "A run started on {when} and was still not finished after {limit}.",
+        "It is stuck, or it was stopped before it could report back.",
+    ),
+}
+
+
+def subject_of(automation: str) -> str:
+    return f"heartbeat:{automation}"
+
+
+def findings_of(timeline: Timeline, about: About, now: datetime) -> list[Finding]:
+    """Where it stands, after any problem that came and went since we last looked."""
+    pulse, watch = timeline.pulse(now), timeline.watch
+    if pulse is Pulse.PAUSED:
+        return []
+    told: list[tuple[State, str, Story]] = []
+    if pulse in (Pulse.SILENT, Pulse.FAILING):
+        if (
+            watch.trouble
+            or watch.missed
+            or watch.failures >= timeline.heartbeat.failures_before_alert
+        ):
+            told.append(_problem(timeline, watch, about))
+    else:
+        if timeline.lapse:
+            told.append(_problem(timeline, timeline.lapse, about))
+        if watch.unknown:
+            told.append((State.UNKNOWN, "unseen", _unseen(timeline, about)))
+        elif pulse is not Pulse.UNKNOWN and not watch.missed:
+            told.append((State.FINE, "", _recovered(watch, about)))
+    return [
+        Finding(subject_of(about.name), state, cause, story, (about.name,), times=watch.unknown)
+        for state, cause, story in told
+    ]
+
+
+def problem_story(timeline: Timeline, about: About) -> Story:
+    return _problem(timeline, timeline.watch, about)[2]
+
+
+def _problem(timeline: Timeline, watch: Watch, about: About) -> tuple[State, str, Story]:
+    if watch.trouble:
+        return State.WRONG, watch.trouble.cause, _troubled(timeline, watch.trouble, about)
+    if watch.missed or watch.last_failure is None:
+        return State.WRONG, SILENCE, _silent(timeline, watch, about)
+    failure = watch.last_failure
+    least, limit = timeline.heartbeat.min_items, timeline.longest_run
+    return State.WRONG, failure.cause, failure_story(failure, about, watch.failures, least, limit)
+
+
+def _should_run(timeline: Timeline) -> str:
+    if timeline.timetable:
+        return f"It should run {timeline.timetable.in_words()}."
+    if after := timeline.heartbeat.after:
+        grace = duration_in_words(timeline.heartbeat.grace)
+        return f'It should run within {grace} of each new item in "{after}".'
+    return "It should run whenever it is needed."
+
+
+def _silent(timeline: Timeline, watch: Watch, about: About) -> Story:
+    heartbeat = timeline.heartbeat
+    when = about.when(watch.first_missed or watch.since)
+    if heartbeat.after:
+        happened = f'A new item has been waiting in "{heartbeat.after}" since {when}, with no run.'
+    elif watch.missed > 1:
+        happened = f"It has missed {count_of(watch.missed, 'run')}, the first due on {when}."
+    else:
+        happened = (
+            f"The run due on {when} did not come within {duration_in_words(heartbeat.grace)}."
+        )
+    last_run = watch.last_success if watch is timeline.lapse else watch.last_run
+    if last_run:
+        happened += f" It last ran on {about.when(last_run)}."
+        cause = "It was switched off, its trigger stopped firing, or its platform is down."
+    else:
+        happened += f" It has never run since we began to watch on {about.when(watch.since)}."
+        cause = (
+            f'It is not switched on yet, or it does not write to "{heartbeat.source}".'
+            if heartbeat.source
+            else "It is not switched on yet, or it does not call its ping address "
+            "(recordcheck doctor shows the address)."
+        )
+    return Story(
+        f"{about.name} has gone silent",
+        about.expected(_should_run(timeline)),
+        happened,
+        cause,
+        about.task("check that it is switched on, and run it once to catch up on what it missed."),
+    )
+
+
+def failure_story(
+    run: Run,
+    about: About,
+    failures: int = 1,
+    least: int | None = None,
+    limit: timedelta = timedelta(0),
+) -> Story:
+    headline, happened, cause = (
+        words.format(
+            name=about.name,
+            when=about.when(run.at),
+            items=count_of(run.items or 0, "item"),
+            least=least,
+            limit=duration_in_words(limit),
+        )
+        for words in _FAILURES.get(run.cause, _FAILURES["error"])
+    )
+    if failures > 1:
+        happened += f" That makes {failures} failed runs in a row."
+    error = _both_ends(run.text.strip())
+    if error and about.private:
+        error = "The error's text is left out, since it may hold customers' details."
+    detail = Detail(
+        f"Run {run.run_id}" if run.run_id else "The run",
+        (error or "It sent no error text.",),
+        (("Open the run", run.link),) if run.link else (),
+    )
+    return Story(
+        headline,
+        about.expected("Each run should finish its work without an error."),
+        happened,
+        cause,
+        about.task("open that run, mend the step that went wrong, and redo what it left undone."),
+        (detail,) if run.run_id or error or run.link else (),
+    )
+
+
+def _both_ends(text: str) -> str:
+    """A program's output usually names its error last, a platform's first."""
+    half = MOST_ERROR_SHOWN // 2
+    return text if len(text) <= MOST_ERROR_SHOWN else f"{text[:half]}\n…\n{text[-half:]}"
+
+
+def _troubled(timeline: Timeline, trouble: Trouble, about: About) -> Story:
+    off = trouble.cause == "switched_off"
+    return Story(
+        f"{about.name} is switched off" if off else f"{about.name} needs attention",
+        about.expected(_should_run(timeline)),
+        trouble.happened,
+        "Someone switched it off, or its platform did after repeated errors."
+        if off
+        else "A step failed, and the platform is holding the unfinished work.",
+        f"{about.who_fixes}: {trouble.cure}" if about.who_fixes else trouble.cure,
+        (Detail("Where to look", links=(("Open it", trouble.link),)),) if trouble.link else (),
+    )
+
+
+def _unseen(timeline: Timeline, about: About) -> Story:
+    watch = timeline.watch
+    return Story(
+        f"We cannot tell whether {about.name} is running",
+        about.expected(_should_run(timeline)),
+        f"We could not see {count_of(watch.unknown, 'run')} in a row. It may be fine, or not.",
+        watch.blind or "recordcheck was off, or its computer asleep, when they were due.",
+        about.task("look at its recent runs by hand.")
+        + ("" if watch.blind else " Keep recordcheck running at the times when it is due."),
+    )
+
+
+def _recovered(watch: Watch, about: About) -> Story:
+    return Story(
+        f"{about.name} has recovered",
+        happened=f"It is working again. Its last good run was on {about.when(watch.last_success)}."
+        if watch.last_success
+        else "Nothing stands in its way now. We are waiting for its first run.",
+        next_step=about.task("check whether any work from the time in between needs redoing."),
+    )

@@ -1,0 +1,266 @@
+"""Moves one heartbeat through time: runs fill slots, and deadlines pass."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta, tzinfo
+
+from checks.conventions import Period
+from checks.heartbeats.settings import Heartbeat
+from checks.heartbeats.watch import Outcome, Pulse, Run, Watch
+from checks.runs import RunEvent, RunReading, Signal
+from checks.schedules import working_deadline
+
+# Being off excuses a missed ping once it covers this share of the run's window, or this long,
+# or the very moment when the run was due and for longer than a short restart.
+REAL_SHARE = 0.25
+REAL_ABSENCE = timedelta(hours=1)
+SHORT_RESTART = timedelta(minutes=1)
+# Some senders use one id for every run. Past this, or once the next run is due, it means a new run.
+REPEATS_WITHIN = timedelta(hours=1)
+# A platform reports its own crashes, so its runs need no tight limit.
+PULLED_RUNTIME = timedelta(days=1)
+MOST_SLOTS_AT_ONCE = 10_000
+NO_TIME = timedelta(0)
+
+
+@dataclass(frozen=True, slots=True)
+class Circumstances:
+    zone: tzinfo
+    absences: Sequence[Period] = ()
+    """When we could not have received a ping."""
+    pauses: Sequence[Period] = ()
+
+
+class Timeline:
+    def __init__(
+        self, heartbeat: Heartbeat, watch: Watch, runs: Iterable[Run], around: Circumstances
+    ) -> None:
+        """`runs` are those still running, and those whose ids the coming events name."""
+        self.heartbeat, self.watch, self.around = heartbeat, watch, around
+        self.timetable = heartbeat.timetable(around.zone)
+        self.longest_run = heartbeat.max_runtime or (
+            PULLED_RUNTIME if heartbeat.source else heartbeat.grace
+        )
+        in_order = sorted(runs, key=lambda run: run.at)
+        self.by_id = {run.run_id: run for run in in_order if run.run_id}
+        self.running = {run.run_id: run for run in in_order if run.outcome is Outcome.RUNNING}
+        self.changed: dict[int, Run] = {}
+        self.lapse: Watch | None = None
+        """How things stood when a run first cleared a problem, which must not go untold."""
+
+    @property
+    def deadline(self) -> datetime | None:
+        return self.watch.due and self.watch.due + self.heartbeat.grace
+
+    @property
+    def run_limit(self) -> datetime | None:
+        """When the oldest unfinished run will have taken too long."""
+        oldest = next(iter(self.running.values()), None)
+        return oldest and oldest.at + self.longest_run
+
+    def start_from(self, moment: datetime) -> None:
+        """Expect the first run after `moment`."""
+        self._expect(self.timetable and self.timetable.next_after(moment))
+
+    def take(self, event: RunEvent, *, pulled: bool = False) -> None:
+        self.pass_time(event.at)
+        if event.signal is Signal.LOG:
+            self._keep(Run(event.at, Outcome.LOG, text=event.text))
+        elif event.signal is Signal.START:
+            self._start(event, pulled)
+        else:
+            self._finish(event, pulled)
+
+    def take_reading(self, reading: RunReading) -> None:
+        watch = self.watch
+        # What a first reading shows is history: it sets the scene, and is not news itself.
+        is_history = watch.read_until is None and bool(reading.events)
+        watch.read_until, watch.bookmark = reading.as_of, reading.bookmark
+        watch.trouble, watch.blind = reading.trouble, reading.blind
+        if is_history:
+            watch.due = None
+        for event in sorted(reading.events, key=lambda event: event.at):
+            self.take(event, pulled=True)
+        if is_history:
+            self.lapse = None
+            self.start_from(watch.last_run or watch.since)
+            self._fill_slot(watch.last_run or watch.since)
+
+    def notice(self, arrivals: Iterable[Period]) -> None:
+        """For `after`: expect a run for the oldest item that none has followed."""
+        watch, heartbeat = self.watch, self.heartbeat
+        handled = watch.last_run or watch.since
+        if heartbeat.source and not (handled.second or handled.microsecond):
+            handled += timedelta(minutes=1)  # Its source writes times to the minute.
+        handled = max(handled, watch.items_judged_until or handled)
+        waiting = min((each for each in arrivals if each.start > handled), default=None)
+        watch.opens = waiting and waiting.start
+        watch.due = waiting and working_deadline(
+            waiting.end, NO_TIME, self.around.zone, heartbeat.holidays, heartbeat.during
+        )
+
+    def pass_time(self, until: datetime) -> None:
+        watch = self.watch
+        if self.heartbeat.source:
+            until = min(until, watch.read_until or watch.since)
+        while (limit := self.run_limit) and limit <= until:
+            self._overrun(limit)
+        for _ in range(MOST_SLOTS_AT_ONCE):
+            if watch.due is None or watch.due + self.heartbeat.grace > until:
+                return
+            self._count(watch.due, self._pass_slot(watch.due))
+        self.start_from(until)
+
+    def pulse(self, now: datetime) -> Pulse:
+        watch = self.watch
+        if any(pause.start <= now < pause.end for pause in self.around.pauses):
+            return Pulse.PAUSED
+        if watch.trouble:
+            return Pulse.SILENT if watch.trouble.cause == "switched_off" else Pulse.FAILING
+        back = watch.last_run and watch.last_missed and watch.last_run > watch.last_missed
+        if watch.missed and not (self.running and back):
+            return Pulse.SILENT
+        if watch.failures:
+            return Pulse.FAILING
+        overdue_but_unread = self.deadline is not None and self.deadline <= now
+        if watch.unknown or watch.unreadable or overdue_but_unread:
+            return Pulse.UNKNOWN
+        if self.running:
+            return Pulse.RUNNING
+        if watch.due and watch.due <= now:
+            return Pulse.LATE
+        return Pulse.OK if watch.last_success else Pulse.NEW
+
+    def _start(self, event: RunEvent, pulled: bool) -> None:
+        if event.run_id and self._known(event, pulled):
+            return
+        filled = self._fill_slot(event.at)
+        # Starts without an id cannot be told apart, so the first of them is the one timed.
+        if event.run_id not in self.running:
+            run = Run(event.at, Outcome.RUNNING, event.run_id, event.at, filled_slot=filled)
+            run.link = event.link
+            self.running[event.run_id] = self._keep(run)
+
+    def _finish(self, event: RunEvent, pulled: bool) -> None:
+        least = self.heartbeat.min_items
+        idle = least is not None and event.items is not None and event.items < least
+        failed = event.signal is Signal.FAIL or idle
+        run = self._known(event, pulled) or self._unpaired(event) or Run(event.at, Outcome.RUNNING)
+        overran = run.cause == "overran"
+        if run.outcome is Outcome.FAILED and not overran:
+            return
+        if run.outcome is Outcome.OK and not failed:
+            return
+        if self.running.get(run.run_id) is run:
+            del self.running[run.run_id]
+        if not run.filled_slot and run.outcome is not Outcome.OK:
+            run.filled_slot = self._fill_slot(event.at)
+        run.at, run.run_id = event.at, event.run_id or run.run_id
+        run.link, run.items = event.link or run.link, event.items
+        run.outcome = Outcome.FAILED if failed or overran else Outcome.OK
+        if failed:
+            run.text = event.text
+            run.cause = (event.cause or "error") if event.signal is Signal.FAIL else "did_nothing"
+        elif overran:
+            run.cause = "finished_late"
+        self._keep(run)
+        self._settle(run, failed)
+
+    def _known(self, event: RunEvent, pulled: bool) -> Run | None:
+        run = self.by_id.get(event.run_id) if event.run_id else None
+        if run is None or pulled or run.outcome is Outcome.RUNNING or run.cause == "overran":
+            return run
+        next_is_due = self.watch.opens is not None and run.at < self.watch.opens <= event.at
+        return None if next_is_due or event.at > run.at + REPEATS_WITHIN else run
+
+    def _unpaired(self, event: RunEvent) -> Run | None:
+        """The start that a finish belongs to, when only one of the two gave an id."""
+        if None in self.running or event.run_id:
+            return self.running.get(None)
+        return next(reversed(self.running.values()), None)
+
+    def _settle(self, run: Run, failed: bool) -> None:
+        watch = self.watch
+        watch.last_run = max(run.at, watch.last_run or run.at)
+        if failed:
+            watch.failures += 1
+            watch.last_failure = replace(run)
+        elif watch.failures and watch.last_failure and run.at < watch.last_failure.at:
+            return
+        else:
+            if watch.missed or watch.failures >= self.heartbeat.failures_before_alert:
+                self.lapse = self.lapse or replace(watch)
+            watch.failures, watch.last_success = 0, run.at
+        watch.missed = watch.unknown = 0
+
+    def _overrun(self, limit: datetime) -> None:
+        run = self._keep(self.running.pop(next(iter(self.running))))
+        if self._could_not_see(Period(run.at, limit)):
+            run.outcome = Outcome.UNKNOWN
+            self.watch.unknown += 1
+        else:
+            run.outcome, run.cause = Outcome.FAILED, "overran"
+            self._settle(run, failed=True)
+
+    def _fill_slot(self, at: datetime) -> bool:
+        watch, timetable = self.watch, self.timetable
+        watch.last_run = max(at, watch.last_run or at)
+        if watch.due is None or watch.opens is None:
+            return False
+        if timetable and timetable.every:
+            self.start_from(watch.last_run)
+            return False  # Its finish moves the next one on again.
+        if at < watch.opens:
+            return False
+        # With a grace longer than the gap, a skipped slot would otherwise put every later
+        # run one slot behind, until months of small skips added up to a false alarm.
+        while timetable and timetable.next_after(watch.due) <= at:
+            self._pass_slot(watch.due)
+        self.start_from(watch.due)
+        return True
+
+    def _pass_slot(self, due: datetime) -> Outcome:
+        watch, deadline = self.watch, due + self.heartbeat.grace
+        if any(pause.start <= deadline and due <= pause.end for pause in self.around.pauses):
+            outcome = Outcome.PAUSED
+        elif self._could_not_see(Period(max(watch.opens or due, watch.since), deadline), due):
+            outcome = Outcome.UNKNOWN
+        else:
+            outcome = Outcome.MISSED
+        self._keep(Run(due, outcome))
+        watch.items_judged_until = deadline
+        self.start_from(due)
+        return outcome
+
+    def _count(self, due: datetime, outcome: Outcome) -> None:
+        watch = self.watch
+        if outcome is Outcome.UNKNOWN:
+            watch.unknown += 1
+        elif outcome is Outcome.MISSED:
+            watch.first_missed = watch.first_missed if watch.missed else due
+            watch.last_missed = due
+            watch.missed += 1
+
+    def _could_not_see(self, window: Period, due: datetime | None = None) -> bool:
+        if self.heartbeat.source:
+            return self.watch.blind is not None
+        if self.watch.hears_while_off:
+            return False
+        away = NO_TIME
+        for absence in self.around.absences:
+            overlap = min(absence.end, window.end) - max(absence.start, window.start)
+            if overlap >= SHORT_RESTART and due and absence.start <= due <= absence.end:
+                return True
+            away += max(overlap, NO_TIME)
+        length = window.end - window.start
+        return away > NO_TIME and away >= min(length * REAL_SHARE, REAL_ABSENCE)
+
+    def _expect(self, due: datetime | None) -> None:
+        self.watch.due = due
+        self.watch.opens = self.timetable.opens(due) if self.timetable and due else None
+
+    def _keep(self, run: Run) -> Run:
+        self.changed[id(run)] = run
+        if run.run_id:
+            self.by_id[run.run_id] = run
+        return run

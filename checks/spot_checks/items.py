@@ -1,0 +1,117 @@
+"""What went in: the rows of a source as items, each with an identity and a time."""
+
+from collections.abc import Callable, Container
+from dataclasses import dataclass
+from datetime import datetime
+from hashlib import blake2b
+
+from checks.conventions import Period
+from checks.readings import CannotCheck, Reading, Row
+from checks.rules import ItemKeys, find_column, row_filter
+from checks.spot_checks.settings import SpotCheck
+from checks.values import column_conventions, is_blank, read_period
+from checks.words import quoted
+
+
+@dataclass(slots=True)
+class Item:
+    identity: int
+    key: str
+    """Equal for items that lead to the same record; "" when it is blank."""
+    row: Row
+    written: Period | None
+    at: datetime | None
+    """Its own time, else when we first saw it. None: it was there before we came."""
+    in_scope: bool | None = True
+    """Whether `where` lets it through; None when that could not be read."""
+
+
+def periods_of(reading: Reading) -> list[Period | None]:
+    """When each row happened, where it says."""
+    column = reading.time_column
+    if column is None:
+        return [None] * len(reading.rows)
+    conventions = column_conventions(column, reading.conventions)
+    periods = [read_period(row.cells.get(column, ""), conventions) for row in reading.rows]
+    if not any(periods):
+        for row in reading.rows:
+            if not is_blank(text := row.cells.get(column, "")):
+                raise CannotCheck(
+                    f'The column "{column}" of "{reading.source}" holds {quoted(text)}, which we '
+                    "cannot read as a time. Name another column as time_column, or set the "
+                    "source's locale to the one that its dates are written in."
+                )
+    return periods
+
+
+class Items:
+    """One reading of a spot check's items."""
+
+    def __init__(
+        self, check: SpotCheck, reading: Reading, seen: Container[int] | None, now: datetime
+    ) -> None:
+        """`seen` holds the identities met before, and is None at the very first read."""
+        self.reading = reading
+        self._newest_only = bool(check.match) and check.records == "one_per_key"
+        self._key_of, self.shown = _keys(check, reading)
+        self.columns = _columns_used(check, reading)
+        passes = row_filter(check.where, reading) if check.where else None
+        self.all: list[Item] = []
+        repeats: dict[str, int] = {}
+        for row, written in zip(reading.rows, periods_of(reading), strict=True):
+            key = self._key_of(row)
+            # Not the whole row, since a corrected cell makes no new item; and only the minute,
+            # since a spreadsheet drops the seconds when it saves.
+            name = row.id or f"{key}\n{written and int(written.start.timestamp()) // 60}"
+            repeats[name] = repeat = repeats.get(name, 0) + 1
+            digest = blake2b(f"{name}\n{repeat}".encode(errors="replace"), digest_size=8).digest()
+            identity = int.from_bytes(digest, "little", signed=True)
+            at = written.end if written else None if seen is None or identity in seen else now
+            self.all.append(Item(identity, key, row, written, at, passes(row) if passes else True))
+        self._by_key: dict[str, list[Item]] = {}
+        for item in self.all:
+            if item.key and item.in_scope:
+                self._by_key.setdefault(item.key, []).append(item)
+
+    def remembered(self, identity: int, row: Row, at: datetime | None) -> Item | None:
+        """Bring back a drawn item that the source no longer lists, if enough of it was kept."""
+        if any(column not in row.cells for column in self.columns):
+            return None
+        row.cells = dict.fromkeys(self.reading.columns, "") | row.cells
+        item = Item(identity, self._key_of(row), row, None, at)
+        self._by_key.setdefault(item.key, []).insert(0, item)
+        return item
+
+    def sharing_key(self, item: Item) -> list[Item]:
+        return self._by_key.get(item.key) or [item]
+
+    def standing_for(self, item: Item) -> Item:
+        """The item whose values the record should hold now: a newer one may have replaced it."""
+        others = self._by_key.get(item.key, ()) if self._newest_only and item.in_scope else ()
+        if len(others) < 2:
+            return item
+        return max(reversed(others), key=lambda each: each.at.timestamp() if each.at else 0)
+
+
+def _keys(check: SpotCheck, reading: Reading) -> tuple[Callable[[Row], str], Callable[[Row], str]]:
+    if check.match:
+        keys = ItemKeys(check.match, reading)
+        return keys.of, keys.shown
+    label = _label_column(reading)
+
+    def shown(row: Row) -> str:
+        return row.cells.get(label, "").strip() or row.id or f"row {row.number}"
+
+    return shown, shown
+
+
+def _label_column(reading: Reading) -> str:
+    return next((name for name in reading.columns if name != reading.time_column), "")
+
+
+def _columns_used(check: SpotCheck, reading: Reading) -> list[str]:
+    if check.ask:
+        return list(reading.columns)
+    named = check.item_columns if check.items else check.record_columns
+    used = [find_column(name, reading) for name in named]
+    return list(dict.fromkeys(used if check.match else [_label_column(reading), *used]))

@@ -1,0 +1,123 @@
+"""What a spot check has to tell the owner."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from checks.findings import About, Detail, Finding, State, Story
+from checks.rules import Difference
+from checks.spot_checks.settings import SpotCheck
+from checks.spot_checks.verdicts import CheckedItem, Verdict
+from checks.words import count_of, quoted
+
+MOST_ITEMS_SHOWN = 10
+
+VERDICT_WORDS = {
+    Verdict.VERIFIED: "right",
+    Verdict.MISMATCH: "wrong value",
+    Verdict.MISSING: "missing",
+    Verdict.DUPLICATE: "duplicate",
+    Verdict.UNEXPECTED: "should not be there",
+    Verdict.PENDING: "too early to say",
+    Verdict.UNCHECKED: "could not be checked",
+}
+_LIKELY_CAUSES = {
+    "missing": "The automation skipped it, or a step failed without saying so.",
+    "false_success": "The agent said that it was done without making sure that it was.",
+    "false_failure": "A request timed out after it had gone through, and the agent did not look.",
+    "unfinished": "The agent crashed or gave up after making its plan, and said nothing.",
+    "extra": "The automation acted on something that it was not asked to, or someone else did.",
+    "near_miss": "Its key was changed on the way, or was typed wrongly on one side.",
+    "duplicate": "The automation ran twice for it, or adds records where it should update them.",
+}
+_WRONG_FIELD = "A step writes this field from the wrong place, or changes it on the way."
+
+
+def title_of(automation: str, spot_check: str) -> str:
+    return f"{automation} ({spot_check})" if spot_check else automation
+
+
+def subject_of(automation: str, spot_check: str) -> str:
+    return f"items:{automation}/{spot_check}"
+
+
+def difference_in_words(difference: Difference, *, private: bool = False) -> str:
+    if private:
+        return f"{difference.field} is not as expected."
+    expected = quoted(difference.expected) if difference.expected.strip() else "nothing"
+    found = quoted(difference.found) if difference.found.strip() else "nothing"
+    return f"{difference.field}: expected {expected}, found {found}."
+
+
+def finding_on(
+    check: SpotCheck,
+    about: About,
+    latest: Sequence[CheckedItem],
+    *,
+    wrong: int,
+    newly_wrong: int = 0,
+    newly_judged: int = 0,
+) -> Finding:
+    """`wrong` counts the items that are wrong and unreviewed; `latest` are the newest of them."""
+    subject, title = subject_of(about.name, check.name), title_of(about.name, check.name)
+    if not wrong:
+        story = Story(
+            f"{title}: the wrong items are dealt with",
+            happened="Each item that we reported now reads right, or has been reviewed. That "
+            "says nothing of the items that we did not draw.",
+        )
+        return Finding(subject, State.FINE, "", story, (about.name,))
+    if newly_wrong:
+        verb = "is" if newly_wrong == 1 else "are"
+        headline = f"{newly_wrong:,} of {count_of(newly_judged, 'item')} checked {verb} wrong"
+        happened = f"We checked {count_of(newly_judged, 'item')}, and {newly_wrong:,} {verb} wrong."
+        if earlier := wrong - newly_wrong:
+            happened += f" {count_of(earlier, 'earlier one is', 'earlier ones are')} still wrong."
+    else:
+        headline = f"{count_of(wrong, 'item is', 'items are')} still wrong"
+        happened = f"{count_of(wrong, 'item has', 'items have')} not been put right or reviewed."
+    if wrong > len(latest):
+        happened += f" Here are {len(latest)}; for all of them: {about.command('status')}"
+    story = Story(
+        f"{title}: {headline}",
+        about.expected(_promise(check)),
+        happened,
+        _likely_cause(latest),
+        about.task(
+            "put the record right, then mend the automation. We will read it again and tell you "
+            f"when it is right. If it is no fault, say so: {about.command('review')}"
+        ),
+        tuple(_detail(item, check, about) for item in latest),
+    )
+    return Finding(subject, State.WRONG, "wrong_items", story, (about.name,), news=newly_wrong > 0)
+
+
+def _promise(check: SpotCheck) -> str:
+    if check.items:
+        return f'Each item in "{check.items}" should be in "{check.record}", with the right values.'
+    return f'Each row of "{check.record}" should follow your rules.'
+
+
+def _likely_cause(items: Sequence[CheckedItem]) -> str:
+    causes = Counter(
+        _LIKELY_CAUSES.get(item.cause)
+        or next((each.explanation for each in item.differences if each.explanation), _WRONG_FIELD)
+        for item in items
+    )
+    return " ".join(cause for cause, _ in causes.most_common(3))
+
+
+def _detail(item: CheckedItem, check: SpotCheck, about: About) -> Detail:
+    lines = [difference_in_words(each, private=about.private) for each in item.differences]
+    if not about.private:
+        lines.append(item.reason)
+    places = [item.place] if item.place else []
+    if item.row_number and check.items:
+        places.append(f'it came from row {item.row_number} of "{check.items}"')
+    if places:
+        lines.append(f"Where to look: {'; '.join(places)}.")
+    links = (("Open the record", item.record_link), ("Open the item", item.item_link))
+    return Detail(
+        f"{f'Item {item.id}' if about.private else item.key}: {VERDICT_WORDS[item.verdict]}",
+        tuple(lines),
+        tuple((label, link) for label, link in links if link and not about.private),
+    )

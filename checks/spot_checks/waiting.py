@@ -1,0 +1,67 @@
+"""When an automation has had its chance, and when an open item is worth another look."""
+
+from bisect import bisect_left, insort
+from datetime import datetime, timedelta, tzinfo
+
+from checks.heartbeats.settings import Heartbeat
+from checks.schedules import Timetable, working_deadline
+from checks.spot_checks.verdicts import WRONG, Judgement, Verdict
+
+SOONEST_LOOK = timedelta(minutes=15)
+LATEST_LOOK = timedelta(days=1)
+PATIENCE = timedelta(days=7)
+TIME_TO_ANSWER = timedelta(days=14)
+REPORT_LEAD = timedelta(hours=3)
+WEEK = timedelta(days=7)
+
+
+class Chance:
+    def __init__(self, wait: timedelta, heartbeat: Heartbeat | None, zone: tzinfo) -> None:
+        self._wait, self._heartbeat, self._zone = wait, heartbeat, zone
+        self._timetable = heartbeat.timetable(zone) if heartbeat else None
+        self._slots: list[tuple[datetime, datetime, datetime]] = []
+
+    def ends(self, at: datetime | None) -> datetime | None:
+        """When an item of that time should have been handled. None: long ago."""
+        heartbeat = self._heartbeat
+        if at is None or heartbeat is None:
+            return at and at + self._wait
+        if self._timetable:
+            return self._next_run(self._timetable, at) + heartbeat.grace + self._wait
+        return working_deadline(at, self._wait, self._zone, heartbeat.holidays, heartbeat.during)
+
+    def _next_run(self, timetable: Timetable, at: datetime) -> datetime:
+        if timetable.every:
+            return timetable.next_after(at)
+        place = bisect_left(self._slots, (at,))
+        if place < len(self._slots) and self._slots[place][1] <= at:
+            return self._slots[place][2]
+        due = timetable.next_after(at)
+        # That run may have come early, or "by 18:00" at any hour, and so before the item.
+        while timetable.opens(due) < at:
+            due = timetable.next_after(due)
+        insort(self._slots, (timetable.opens(due), at, due))
+        return due
+
+
+def next_look(
+    judgement: Judgement, drawn_at: datetime, wait: timedelta, now: datetime
+) -> datetime | None:
+    """None closes the item. The older it is, the less often we spend a request on it."""
+    age = now - drawn_at
+    if judgement.verdict is Verdict.VERIFIED or judgement.cause in ("blank_key", "gone"):
+        return None
+    if judgement.cause == "unreadable_item" and age > PATIENCE:
+        return None
+    if judgement.cause == "asked":
+        return drawn_at + TIME_TO_ANSWER if age < TIME_TO_ANSWER else None
+    if judgement.until:
+        return judgement.until
+    soonest = SOONEST_LOOK if judgement.verdict in WRONG else min(wait, SOONEST_LOOK)
+    return now + min(max(age, soonest, timedelta(seconds=2)), LATEST_LOOK)
+
+
+def default_draw_time(report: Timetable, last: datetime | None, now: datetime) -> datetime:
+    """Weekly, a few hours before a report, however often the report itself comes."""
+    earliest = max(now, last + WEEK - timedelta(days=1)) if last else now
+    return min(report.next_after(earliest + REPORT_LEAD) - REPORT_LEAD, earliest + WEEK)

@@ -1,0 +1,1 @@
+"""Is an agent's task getting anywhere?"""

@@ -1,0 +1,5 @@
+from checks.settings import Section
+
+
+class Tasks(Section):
+    pass

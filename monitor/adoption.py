@@ -1,0 +1,126 @@
+"""Brings the database into line with checks.toml, at each start and after each edit."""
+
+from datetime import datetime
+
+from sqlmodel import Session, SQLModel, col, delete, select, update
+
+from monitor.alerts.delivery import retry_at_once
+from monitor.alerts.incidents import drop_incident, open_incidents
+from monitor.heartbeats import heartbeat_of, load_timelines, save_timelines
+from monitor.pulling import is_pulled
+from monitor.routines import make_appointments
+from monitor.settings import Settings
+from monitor.spot_checks.timing import keep_schedule
+from monitor.store import Store
+from monitor.store.items import spot_check_row
+from monitor.store.tables import Channel, Incident, Letter, Problem, SpotCheckRow, WatchRow
+
+
+def adopt(store: Store, settings: Settings, now: datetime, *, retrying: bool = True) -> None:
+    """With `retrying`, whatever failed is tried again at once, as it may just have been mended."""
+    adopt_names(store, settings, now)
+    with store.writing() as session:
+        _forget_removed(session, settings, now)
+        _watch_heartbeats(session, settings, now, retrying)
+        for name, automation in settings.automations.items():
+            for check in automation.spot_check:
+                row = spot_check_row(session, name, check.name)
+                keep_schedule(row, check, settings, now)
+                row.retry_at = None if retrying else row.retry_at
+        make_appointments(session, settings, now)
+        if retrying:
+            retry_at_once(session)
+
+
+def adopt_names(store: Store, settings: Settings, now: datetime) -> None:
+    renamed = [(old, new) for new, each in settings.automations.items() for old in each.was]
+    if renamed:
+        with store.writing() as session:
+            for old, new in renamed:
+                _rename(session, old, new, now)
+
+
+def _watch_heartbeats(session: Session, settings: Settings, now: datetime, retrying: bool) -> None:
+    watched = {*settings.heartbeats, *session.exec(select(WatchRow.automation))}
+    timelines = load_timelines(session, settings, watched, {}, now)
+    for name, row in save_timelines(session, settings, timelines, now).items():
+        watch = timelines[name].watch
+        if not is_pulled(heartbeat_of(settings, name)):
+            row.read_at = None
+        elif row.read_at is None or (retrying and (watch.unreadable or not watch.read_until)):
+            row.read_at = now
+
+
+def _rename(session: Session, old: str, new: str, now: datetime) -> None:
+    if session.get(WatchRow, old):
+        session.exec(delete(WatchRow).where(col(WatchRow.automation) == new))
+    session.exec(delete(Problem).where(col(Problem.automation) == old))
+    for row in session.exec(select(SpotCheckRow).where(SpotCheckRow.automation == old)).all():
+        # The new name may already have been in use for a while before `was` was added.
+        _merge_spot_checks(session, spot_check_row(session, new, row.name), into=row)
+    for table in SQLModel.metadata.sorted_tables:
+        if "automation" in table.c:
+            session.exec(update(table).where(table.c.automation == old).values(automation=new))
+    for incident in open_incidents(session):
+        if old in incident.automations:
+            _rename_incident(session, incident, old, new, now)
+
+
+def _merge_spot_checks(session: Session, newer: SpotCheckRow, into: SpotCheckRow) -> None:
+    for table in SQLModel.metadata.sorted_tables:
+        if "spot_check_id" in table.c:
+            theirs = table.c.spot_check_id == newer.id
+            session.exec(update(table).where(theirs).values(spot_check_id=into.id))
+    session.delete(newer)
+    session.flush()
+
+
+def _rename_incident(
+    session: Session, incident: Incident, old: str, new: str, now: datetime
+) -> None:
+    incident.automations = [new if name == old else name for name in incident.automations]
+    kind, _, name = incident.subject.partition(":")
+    if kind != "source":
+        subject = f"{kind}:{new}{name.removeprefix(old)}"
+        drop_incident(session, subject, now)
+        incident.subject = subject
+
+
+def _forget_removed(session: Session, settings: Settings, now: datetime) -> None:
+    """Stop following what is no longer in the settings. Its history stays."""
+    session.exec(delete(WatchRow).where(col(WatchRow.automation).not_in(settings.automations)))
+    session.exec(delete(Channel).where(col(Channel.name).not_in(settings.notify)))
+    for problem in session.exec(select(Problem)).all():
+        if not _still_reads(settings, problem):
+            session.delete(problem)
+    troubled = set(session.exec(select(Problem.source)))
+    for incident in open_incidents(session):
+        if not _still_exists(settings, incident, troubled):
+            drop_incident(session, incident.subject, now)
+    if settings.notify:
+        # A renamed channel's waiting alerts must still reach someone.
+        stranded = [col(Letter.sent_at).is_(None), col(Letter.channel).not_in(settings.notify)]
+        session.exec(update(Letter).where(*stranded).values(channel=next(iter(settings.notify))))
+
+
+def _still_reads(settings: Settings, problem: Problem) -> bool:
+    name, (kind, _, check) = problem.automation, problem.reader.partition(":")
+    if name not in settings.automations:
+        return False
+    if kind == "heartbeat":
+        heartbeat = heartbeat_of(settings, name)
+        return problem.source in (heartbeat.source, heartbeat.after)
+    spot_check = settings.spot_check(name, check)
+    return spot_check is not None and problem.source in ("", spot_check.items, spot_check.record)
+
+
+def _still_exists(settings: Settings, incident: Incident, troubled_sources: set[str]) -> bool:
+    kind, _, name = incident.subject.partition(":")
+    if kind == "source":
+        return name in troubled_sources
+    if kind == "channel":
+        return name in settings.notify
+    if kind == "items":
+        automation, _, check = name.partition("/")
+        return settings.spot_check(automation, check) is not None
+    return all(name in settings.automations for name in incident.automations)

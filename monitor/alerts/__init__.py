@@ -1,0 +1,1 @@
+"""Findings become incidents, incidents become letters, and letters get delivered."""

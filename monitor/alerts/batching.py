@@ -1,0 +1,63 @@
+"""Which of a channel's waiting letters go next, and when a failed send is tried again."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from checks.heartbeats.stories import SILENCE
+from monitor.store.tables import Letter
+from notifiers.notifier import FailedForGood, FailedForNow, Uncertain
+
+REPORT = "report"
+MOST_SENT_SINGLY = 3
+OLD_NEWS = timedelta(minutes=10)
+
+# A silence alert waits for others that are about to follow it, but not for long.
+ABOUT_TO_FOLLOW = timedelta(seconds=2)
+LONGEST_GATHERING = timedelta(seconds=30)
+# An outage reaches automations one by one, as each falls due. After this many silence
+# messages in this time, the rest are gathered until that time is up.
+STORM_MESSAGES = 3
+STORM = timedelta(minutes=15)
+
+
+def gather_until(
+    waiting: Sequence[Letter],
+    next_deadline: datetime | None,
+    silences_sent: Sequence[datetime],
+    now: datetime,
+) -> datetime | None:
+    """`next_deadline` is that of a run already late; `silences_sent` are newest first."""
+    if any(letter.kind != SILENCE or letter.maybe_sent for letter in waiting):
+        return None
+    if len(silences_sent) >= STORM_MESSAGES and silences_sent[STORM_MESSAGES - 1] + STORM > now:
+        return silences_sent[0] + STORM
+    patient = now - waiting[0].written_at < LONGEST_GATHERING
+    if patient and next_deadline and next_deadline <= now + ABOUT_TO_FOLLOW:
+        return max(next_deadline, now) + timedelta(milliseconds=100)
+    return None
+
+
+def next_batch(waiting: Sequence[Letter], now: datetime) -> list[Letter]:
+    """The letters to send as one message."""
+    # One that may have arrived goes again exactly as it was, so that it can be recognised.
+    if repeats := [letter for letter in waiting if letter.maybe_sent]:
+        return repeats[:1]
+    alerts = [letter for letter in waiting if letter.kind != REPORT]
+    if not alerts:
+        return [waiting[0]]
+    if len(alerts) > MOST_SENT_SINGLY or now - alerts[0].written_at > OLD_NEWS:
+        return alerts
+    if all(letter.kind == SILENCE for letter in alerts):
+        return alerts
+    return alerts[:1]
+
+
+def retry_delay(failure: FailedForNow | FailedForGood | Uncertain, failures: int) -> timedelta:
+    if isinstance(failure, FailedForGood):
+        return timedelta(minutes=15)
+    # Each uncertain attempt may be one more copy in the owner's inbox.
+    longest = 3_600 if isinstance(failure, Uncertain) else 60 if failures < 60 else 300
+    delay = timedelta(seconds=min(2 ** min(failures - 1, 12), longest))
+    if isinstance(failure, FailedForNow) and failure.retry_after:
+        return max(delay, min(failure.retry_after, timedelta(days=1)))
+    return delay

@@ -1,0 +1,202 @@
+"""Empties the outbox: send first, and only then mark as sent."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import asdict
+from datetime import datetime, timedelta
+from uuid import uuid4
+
+from sqlmodel import Session, col, func, select
+
+from checks.findings import Finding, State, Story
+from checks.heartbeats.stories import SILENCE
+from checks.words import moment_in_words
+from monitor.alerts import batching
+from monitor.alerts.incidents import report_findings
+from monitor.alerts.wording import message_in, summary_of
+from monitor.clock import Clock
+from monitor.secrets import without_secrets
+from monitor.settings import Settings
+from monitor.store import Store
+from monitor.store.tables import Channel, Letter, WatchRow
+from notifiers import Notifier
+from notifiers.message import Envelope
+from notifiers.notifier import Attempt, FailedForGood, FailedForNow, Sent, Uncertain
+
+log = logging.getLogger(__name__)
+
+TELL_OTHERS_AFTER = timedelta(minutes=30)
+_UNSENT = col(Letter.sent_at).is_(None)
+
+
+def channels_owed(session: Session) -> Sequence[str]:
+    return session.exec(select(Letter.channel).where(_UNSENT).distinct()).all()
+
+
+def send_time(session: Session, settings: Settings, channel: str, now: datetime) -> datetime | None:
+    """When the channel's next message may go, or None when it is owed nothing."""
+    waiting = _waiting(session, channel)
+    if not waiting:
+        return None
+    trouble = session.get(Channel, channel)
+    holds = [
+        trouble.retry_at if trouble else None,
+        settings.quiet_hours.end_after(now, settings.timezone) if settings.quiet_hours else None,
+        batching.gather_until(
+            waiting, _next_late_deadline(session, now), _silences_sent(session, channel, now), now
+        ),
+    ]
+    return max([now, *filter(None, holds)])
+
+
+def deliver(store: Store, settings: Settings, channel: str, clock: Clock) -> None:
+    """Send all that may go now. The caller holds the sender's lock."""
+    while True:
+        with store.writing() as session:
+            now = clock()
+            if send_time(session, settings, channel, now) != now:
+                return
+            letter = _next_letter(session, settings, channel, now)
+            envelope = _envelope(session, letter)
+            # Stored before the attempt, so that a crash in mid-send leaves the truth behind.
+            letter.maybe_sent = True
+        attempt = try_sending(settings.notify[channel], envelope)
+        with store.writing() as session:
+            session.add(letter)
+            if isinstance(attempt, Sent):
+                _mark_sent(session, settings, letter, attempt, clock())
+            else:
+                letter.maybe_sent = envelope.maybe_sent or isinstance(attempt, Uncertain)
+                _postpone(session, settings, letter, attempt, clock())
+                return
+
+
+def try_sending(notifier: Notifier, envelope: Envelope) -> Attempt:
+    try:
+        return notifier.send(envelope)
+    except Exception as error:
+        log.exception("Sending broke in a way that we did not foresee.")
+        return Uncertain(f"recordcheck itself ran into an error ({type(error).__name__}).")
+
+
+def retry_at_once(session: Session) -> None:
+    """The owner may just have mended a channel. A wait that the service asked for stands."""
+    for trouble in session.exec(select(Channel).where(col(Channel.asked_to_wait).is_(False))):
+        trouble.retry_at = None
+
+
+def _waiting(session: Session, channel: str) -> Sequence[Letter]:
+    return session.exec(
+        select(Letter)
+        .where(_UNSENT, Letter.channel == channel, col(Letter.summary_id).is_(None))
+        .order_by(col(Letter.id))
+    ).all()
+
+
+def _carried_by(session: Session, summary: Letter) -> Sequence[Letter]:
+    return session.exec(select(Letter).where(_UNSENT, Letter.summary_id == summary.id)).all()
+
+
+def _next_late_deadline(session: Session, now: datetime) -> datetime | None:
+    late = select(func.min(WatchRow.deadline)).where(
+        col(WatchRow.due) <= now, col(WatchRow.deadline) > now - batching.ABOUT_TO_FOLLOW
+    )
+    return session.exec(late).one()
+
+
+def _silences_sent(session: Session, channel: str, now: datetime) -> list[datetime]:
+    times = session.exec(
+        select(Letter.sent_at)
+        .where(Letter.channel == channel, Letter.kind == SILENCE)
+        .where(col(Letter.sent_at) > now - 2 * batching.STORM)
+        .distinct()
+    )
+    return sorted(filter(None, times), reverse=True)
+
+
+def _next_letter(session: Session, settings: Settings, channel: str, now: datetime) -> Letter:
+    batch = batching.next_batch(_waiting(session, channel), now)
+    if len(batch) == 1:
+        return batch[0]
+    incidents = {letter.incident_id for letter in batch}
+    summary = Letter(
+        uid=uuid4().hex,
+        channel=channel,
+        kind="summary",
+        message=asdict(summary_of(batch, settings.timezone)),
+        written_at=now,
+        incident_id=incidents.pop() if len(incidents) == 1 else None,
+    )
+    session.add(summary)
+    session.flush()
+    for letter in batch:
+        letter.summary_id = summary.id
+    return summary
+
+
+def _envelope(session: Session, letter: Letter) -> Envelope:
+    thread = None
+    if letter.incident_id and letter.kind not in ("alert", SILENCE):
+        thread = session.exec(
+            select(Letter.reference)
+            .where(Letter.incident_id == letter.incident_id, Letter.channel == letter.channel)
+            .where(col(Letter.reference).is_not(None))
+            .order_by(col(Letter.id))
+        ).first()
+    return Envelope(letter.uid, message_in(letter), letter.written_at, thread, letter.maybe_sent)
+
+
+def _mark_sent(
+    session: Session, settings: Settings, letter: Letter, sent: Sent, now: datetime
+) -> None:
+    for each in [*_carried_by(session, letter), letter]:
+        each.sent_at, each.reference = now, sent.reference
+    if sent.warning:
+        trouble = _note_trouble(session, letter.channel, sent.warning, now)
+        trouble.failures, trouble.retry_at = 0, None
+        report_findings(session, settings, [_broken(trouble, settings)], now)
+    elif mended := session.get(Channel, letter.channel):
+        session.delete(mended)
+        story = Story(f'Messages are reaching "{mended.name}" again', happened="None was lost.")
+        finding = Finding(f"channel:{mended.name}", State.FINE, "", story)
+        report_findings(session, settings, [finding], now)
+
+
+def _postpone(
+    session: Session,
+    settings: Settings,
+    letter: Letter,
+    failure: FailedForNow | FailedForGood | Uncertain,
+    now: datetime,
+) -> None:
+    log.warning('Could not send to "%s": %s', letter.channel, failure.reason)
+    if letter.kind == "summary" and not letter.maybe_sent:
+        # By the next attempt there may be more to say.
+        for each in _carried_by(session, letter):
+            each.summary_id = None
+        session.delete(letter)
+    trouble = _note_trouble(session, letter.channel, failure.reason, now)
+    trouble.failures += 1
+    trouble.retry_at = now + batching.retry_delay(failure, trouble.failures)
+    trouble.asked_to_wait = isinstance(failure, FailedForNow) and bool(failure.retry_after)
+    if isinstance(failure, FailedForGood) or now - trouble.since >= TELL_OTHERS_AFTER:
+        report_findings(session, settings, [_broken(trouble, settings)], now)
+
+
+def _note_trouble(session: Session, channel: str, problem: str, now: datetime) -> Channel:
+    trouble = session.get(Channel, channel) or Channel(name=channel, problem="", since=now)
+    trouble.problem = without_secrets(problem)
+    session.add(trouble)
+    return trouble
+
+
+def _broken(trouble: Channel, settings: Settings) -> Finding:
+    story = Story(
+        f'Messages are not reaching "{trouble.name}"',
+        f'Alerts should go to everyone on the channel "{trouble.name}".',
+        f"Sending has gone wrong since {moment_in_words(trouble.since, settings.timezone)}."
+        + (" Its messages are kept, and we go on trying." if trouble.failures else ""),
+        trouble.problem,
+        f"Mend [notify.{trouble.name}] in checks.toml, then test it: recordcheck doctor --send",
+    )
+    return Finding(f"channel:{trouble.name}", State.WRONG, "channel", story)

@@ -1,0 +1,138 @@
+"""Applies the policy inside the caller's transaction, so that a result and its alert are one."""
+
+import logging
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+from datetime import datetime
+from uuid import uuid4
+
+from sqlmodel import Session, col, select
+
+from checks.findings import Finding, State
+from checks.heartbeats.stories import SILENCE
+from monitor.alerts import policy
+from monitor.alerts.policy import Allowance, Reason
+from monitor.alerts.wording import message_for
+from monitor.secrets import without_secrets
+from monitor.settings import Settings
+from monitor.store.absences import paused_until
+from monitor.store.tables import Incident, Letter
+from notifiers.message import Message
+
+log = logging.getLogger(__name__)
+
+
+def open_incidents(session: Session) -> Sequence[Incident]:
+    still_open = select(Incident).where(col(Incident.closed_at).is_(None))
+    return session.exec(still_open.order_by(col(Incident.id))).all()
+
+
+def report_findings(
+    session: Session, settings: Settings, findings: Sequence[Finding], now: datetime
+) -> None:
+    if not findings:
+        return
+    by_subject = {incident.subject: incident for incident in open_incidents(session)}
+    for finding in findings:
+        incident = by_subject.get(finding.subject)
+        if incident is None or incident.closed_at:
+            if finding.state is State.FINE:
+                continue
+            earlier = _lately_alerted(session, finding, now)
+            incident = by_subject[finding.subject] = policy.opened(finding, earlier, now)
+        reason = policy.on_finding(incident, finding, now)
+        _act(session, settings, incident, reason, now)
+
+
+def follow_up(session: Session, settings: Settings, now: datetime) -> None:
+    """Send reminders, and whatever else the passing of time calls for."""
+    paused = paused_until(session, now)
+    for incident in open_incidents(session):
+        if incident.automations and all(name in paused for name in incident.automations):
+            incident.wake_at = min(paused[name] for name in incident.automations)
+        else:
+            reason = policy.on_time(incident, _allowance(settings, incident), now)
+            _act(session, settings, incident, reason, now)
+
+
+def drop_incident(session: Session, subject: str, now: datetime) -> None:
+    """Close it without a word, since it ended for some reason other than recovery."""
+    for incident in open_incidents(session):
+        if incident.subject == subject:
+            incident.closed_at, incident.story = now, {"headline": incident.subject}
+
+
+def acknowledge(session: Session, automation: str | None, now: datetime) -> list[Incident]:
+    """Stop the reminders of one automation's problems, or of all."""
+    acknowledged = [
+        incident
+        for incident in open_incidents(session)
+        if incident.told_at and (automation is None or automation in incident.automations)
+    ]
+    for incident in acknowledged:
+        incident.acknowledged_at = incident.acknowledged_at or now
+    return acknowledged
+
+
+def post(
+    session: Session,
+    channels: Iterable[str],
+    message: Message,
+    now: datetime,
+    kind: str = "notice",
+    incident_id: int | None = None,
+) -> None:
+    """Put a message in the outbox, once for each channel."""
+    log.info("%s: %s", kind.replace("_", " ").capitalize(), message.title)
+    content = without_secrets(asdict(message))
+    session.add_all(
+        Letter(
+            uid=uuid4().hex,
+            channel=channel,
+            kind=kind,
+            message=content,
+            written_at=now,
+            incident_id=incident_id,
+        )
+        for channel in channels
+    )
+
+
+def _act(
+    session: Session, settings: Settings, incident: Incident, reason: Reason | None, now: datetime
+) -> None:
+    incident.wake_at = policy.next_wake(incident, _allowance(settings, incident))
+    session.add(incident)
+    if reason is None:
+        return
+    session.flush()
+    channels = [
+        channel
+        for channel in settings.channels_for(incident.automations)
+        if incident.subject != f"channel:{channel}"
+    ]
+    kind = SILENCE if reason is Reason.ALERT and incident.cause == SILENCE else reason.value
+    message = message_for(incident, reason, settings.timezone)
+    post(session, channels, message, now, kind, incident.id)
+
+
+def _lately_alerted(session: Session, finding: Finding, now: datetime) -> Sequence[datetime]:
+    if finding.news or finding.once:
+        return []
+    return session.exec(
+        select(Incident.opened_at)
+        .where(Incident.subject == finding.subject, Incident.cause == finding.cause)
+        .where(Incident.opened_at > now - policy.FLAPS_WITHIN, col(Incident.told_at).is_not(None))
+        .order_by(col(Incident.opened_at))
+    ).all()
+
+
+def _allowance(settings: Settings, incident: Incident) -> Allowance:
+    own = settings.automations.get(incident.automations[0]) if incident.automations else None
+    allowance = Allowance()
+    for layer in (settings, own or settings):
+        allowance = Allowance(
+            layer.remind or allowance.remind,
+            allowance.max_reminders if layer.max_reminders is None else layer.max_reminders,
+        )
+    return allowance

@@ -1,0 +1,104 @@
+"""The one policy for when the owner is told. These functions update the incident they are given."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from datetime import datetime, timedelta
+from enum import StrEnum
+from itertools import pairwise
+
+from checks.findings import Finding, State
+from monitor.store.tables import Incident
+
+UNKNOWN_FOR = timedelta(days=1)
+UNKNOWN_TIMES = 2
+FLAPS_WITHIN = timedelta(days=1)
+FLAPS = 3
+SHORTEST_SETTLING = timedelta(minutes=15)
+
+
+class Reason(StrEnum):
+    ALERT = "alert"
+    FLAPPING = "flapping"
+    REMINDER = "reminder"
+    LAST_REMINDER = "last_reminder"
+    RECOVERY = "recovery"
+
+
+@dataclass(frozen=True, slots=True)
+class Allowance:
+    remind: timedelta = timedelta(days=1)
+    max_reminders: int = 3
+
+
+def opened(finding: Finding, earlier: Sequence[datetime], now: datetime) -> Incident:
+    """`earlier` are the times when the owner was lately alerted to this same cause."""
+    incident = Incident(
+        subject=finding.subject,
+        automations=list(finding.automations),
+        state=finding.state,
+        cause=finding.cause,
+        story=asdict(finding.story),
+        opened_at=now,
+    )
+    if len(earlier) + 1 >= FLAPS:
+        longest_gap = max(later - sooner for sooner, later in pairwise([*earlier, now]))
+        incident.settle_seconds = max(2 * longest_gap, SHORTEST_SETTLING).total_seconds()
+    return incident
+
+
+def on_finding(incident: Incident, finding: Finding, now: datetime) -> Reason | None:
+    if finding.state is State.FINE:
+        if incident.settle_seconds and incident.told_at:
+            incident.story, incident.fine_since = asdict(finding.story), incident.fine_since or now
+            return None
+        incident.story = asdict(finding.story)
+        return _close(incident, now)
+    was_wrong = incident.state == State.WRONG and incident.fine_since is None
+    if finding.state is State.UNKNOWN and was_wrong:
+        return None
+    incident.state, incident.cause, incident.once = finding.state, finding.cause, finding.once
+    incident.story, incident.automations = asdict(finding.story), list(finding.automations)
+    incident.fine_since = None
+    if finding.state is State.UNKNOWN and finding.times < UNKNOWN_TIMES:
+        return None
+    if finding.cause in incident.causes_told and not finding.news:
+        return None
+    return _alert(incident, now)
+
+
+def on_time(incident: Incident, allowance: Allowance, now: datetime) -> Reason | None:
+    wake = next_wake(incident, allowance)
+    if wake is None or wake > now:
+        return None
+    if incident.fine_since:
+        return _close(incident, now)
+    if incident.told_at is None:
+        return _alert(incident, now)
+    incident.told_at = now
+    incident.reminders += 1
+    last = incident.reminders >= allowance.max_reminders
+    return Reason.LAST_REMINDER if last else Reason.REMINDER
+
+
+def next_wake(incident: Incident, allowance: Allowance) -> datetime | None:
+    if incident.closed_at:
+        return None
+    if incident.fine_since:
+        return incident.fine_since + timedelta(seconds=incident.settle_seconds or 0)
+    if incident.told_at is None:
+        return incident.opened_at + UNKNOWN_FOR
+    if incident.once or incident.acknowledged_at or incident.reminders >= allowance.max_reminders:
+        return None
+    return incident.told_at + allowance.remind
+
+
+def _alert(incident: Incident, now: datetime) -> Reason:
+    flapping = incident.settle_seconds and incident.told_at is None
+    incident.told_at = now
+    incident.causes_told = sorted({*incident.causes_told, incident.cause})
+    return Reason.FLAPPING if flapping else Reason.ALERT
+
+
+def _close(incident: Incident, now: datetime) -> Reason | None:
+    incident.closed_at = now
+    return Reason.RECOVERY if incident.told_at and not incident.once else None

@@ -1,0 +1,122 @@
+"""Turns stories into messages, and several messages into one."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import timedelta, tzinfo
+
+from pydantic import TypeAdapter
+
+from checks.durations import duration_in_words
+from checks.findings import About, Story
+from checks.words import count_of, listed, moment_in_words
+from monitor.alerts.policy import Reason
+from monitor.store.tables import Incident, Letter
+from notifiers.message import Message, Part, Tone
+
+MOST_TOLD_IN_FULL = 12
+_STORY = TypeAdapter(Story)
+_MESSAGE = TypeAdapter(Message)
+_HAPPENED = "What happened"
+_ABOUT_ALL = ("What should happen", "Likely cause")
+
+
+def story_of(incident: Incident) -> Story:
+    return _STORY.validate_python(incident.story)
+
+
+def message_in(letter: Letter) -> Message:
+    return _MESSAGE.validate_python(letter.message)
+
+
+def message_of(story: Story, tone: Tone) -> Message:
+    parts = [
+        Part(_ABOUT_ALL[0], story.expected),
+        Part(_HAPPENED, story.happened),
+        *(Part(each.title, "\n".join(each.lines), each.links) for each in story.details),
+        Part(_ABOUT_ALL[1], story.likely_cause),
+        Part("What to do", story.next_step),
+    ]
+    return Message(story.headline, tone, tuple(part for part in parts if part.text or part.links))
+
+
+def message_for(incident: Incident, reason: Reason, zone: tzinfo) -> Message:
+    story, began = story_of(incident), moment_in_words(incident.opened_at, zone)
+    if reason is Reason.RECOVERY:
+        return replace(message_of(story, "recovery"), footer=f"The problem began on {began}.")
+    message = message_of(story, "problem")
+    if reason is Reason.FLAPPING:
+        settling = duration_in_words(timedelta(seconds=incident.settle_seconds or 0))
+        return replace(
+            message,
+            title=f"{message.title}, and this keeps coming back",
+            footer="To spare you a stream of messages, we will say that it has recovered only "
+            f"once it has been fine for {settling}.",
+        )
+    if reason is Reason.ALERT:
+        return message
+    if reason is Reason.LAST_REMINDER:
+        return replace(
+            message,
+            title=f"Last reminder: {message.title}",
+            footer=f"This has been so since {began}. No more reminders will come. You will hear "
+            "from us again when it recovers, when something new goes wrong, and in the report.",
+        )
+    names = incident.automations
+    ack = About(names[0], zone).command("ack") if len(names) == 1 else "recordcheck ack"
+    return replace(
+        message,
+        title=f"Reminder: {message.title}",
+        footer=f"This has been so since {began}. To stop these reminders: {ack}",
+    )
+
+
+def summary_of(letters: Sequence[Letter], zone: tzinfo) -> Message:
+    """Where things stand now, in place of a replay: each incident once, open problems first."""
+    histories: dict[object, list[Letter]] = {}
+    for letter in letters:
+        histories.setdefault(letter.incident_id or letter.uid, []).append(letter)
+    entries = [_entry(history, zone) for history in histories.values()]
+    if len(entries) == 1:
+        return entries[0]
+    entries.sort(key=lambda entry: ("problem", "notice", "recovery").index(entry.tone))
+    problems = [entry for entry in entries if entry.tone == "problem"]
+    parts = [_as_part(entry) for entry in entries[:MOST_TOLD_IN_FULL]]
+    if rest := entries[MOST_TOLD_IN_FULL:]:
+        titles = listed([entry.title for entry in rest], most=100)
+        parts.append(Part(f"And {len(rest):,} more", f"{titles}."))
+    if all(letter.kind == "silence" for letter in letters):
+        title = f"{len(entries):,} automations have gone silent"
+        cause = (
+            "When several stop together, they usually share the cause: their platform is down or "
+            "out of credit, or it can no longer reach recordcheck. Check that first."
+        )
+        parts.insert(0, Part(_ABOUT_ALL[1], cause))
+    elif problems:
+        title = f"{count_of(len(problems), 'problem needs', 'problems need')} you"
+        title += f": {problems[0].title}" if len(problems) == 1 else ""
+    elif all(entry.tone == "recovery" for entry in entries):
+        title = f"{len(entries):,} problems are over"
+    else:
+        title = f"{len(entries):,} updates from recordcheck"
+    footer = "To see where everything stands: recordcheck status"
+    return Message(title, entries[0].tone, tuple(parts), footer)
+
+
+def _entry(history: list[Letter], zone: tzinfo) -> Message:
+    latest = message_in(history[-1])
+    alerts = [letter for letter in history[:-1] if letter.kind in ("silence", Reason.ALERT)]
+    if not alerts or history[-1].kind in (Reason.REMINDER, Reason.LAST_REMINDER):
+        return latest
+    first = _as_part(message_in(alerts[0]))
+    label = f"Earlier, on {moment_in_words(alerts[0].written_at, zone)}: {first.label}"
+    return replace(latest, parts=(*latest.parts, replace(first, label=label)))
+
+
+def _as_part(message: Message) -> Part:
+    lines = [
+        part.text if part.label == _HAPPENED else f"{part.label}: {part.text}"
+        for part in message.parts
+        if part.text and part.label != _ABOUT_ALL[1]
+    ]
+    links = tuple(link for part in message.parts for link in part.links)
+    return Part(message.title, "\n".join(filter(None, [*lines, message.footer])), links)

@@ -1,0 +1,79 @@
+"""The command line. Each command imports what it needs when it runs, so that --help is quick."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from monitor.cli import (
+    checking,
+    controls,
+    demo,
+    doctor,
+    drill,
+    evidence,
+    init,
+    looking,
+    report,
+    review,
+    service,
+    tasks,
+    upkeep,
+)
+from monitor.cli.terminal import complain, prepare_terminal
+from monitor.errors import Refusal
+
+app = typer.Typer(
+    name="recordcheck",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["--help", "-h"]},
+)
+
+for module in (
+    *(demo, init, doctor, service, checking, looking, report, review, controls),
+    *(evidence, tasks, drill, upkeep),
+):
+    for command in module.COMMANDS:
+        app.command(command.__name__.rstrip("_"))(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"recordcheck {version('recordcheck')}")
+        raise typer.Exit
+
+
+@app.callback()
+def recordcheck(
+    context: typer.Context,
+    config: Annotated[Path | None, typer.Option(hidden=True)] = None,
+    _: Annotated[
+        bool,
+        typer.Option("--version", help="Show the version.", callback=_show_version, is_eager=True),
+    ] = False,
+) -> None:
+    """Checks that your automations ran, and that the record they wrote is right.
+
+    New here? Try `recordcheck demo`, then `recordcheck init`.
+    """
+    if config and context.invoked_subcommand:
+        context.default_map = {context.invoked_subcommand: {"config": config}}
+
+
+def main() -> None:
+    prepare_terminal()
+    try:
+        app()
+    except Refusal as refusal:
+        complain(str(refusal))
+        sys.exit(2)
+    except Exception as error:
+        from monitor.cli.mishaps import explain
+
+        complain(explain(error))
+        sys.exit(3)

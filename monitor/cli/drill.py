@@ -1,0 +1,3 @@
+from monitor.cli.options import Commands
+
+COMMANDS: Commands = []

@@ -1,0 +1,66 @@
+"""What most commands begin with."""
+
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from monitor.errors import Refusal
+
+if TYPE_CHECKING:
+    from monitor.settings import Settings
+    from monitor.store import Store
+
+Commands = list[Callable[..., None]]
+
+DEFAULT_CONFIG = Path("checks.toml")
+Config = Annotated[
+    Path, typer.Option("--config", "-c", metavar="PATH", help="The settings file to use.")
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object, for programs.")]
+AnyAutomation = Annotated[
+    str | None, typer.Argument(metavar="[AUTOMATION]", help="Only this one.", show_default=False)
+]
+OneAutomation = Annotated[str, typer.Argument(help="Its name in checks.toml.")]
+
+
+def settings_in(config: Path) -> "Settings":
+    from monitor.secrets import remember_secrets
+    from monitor.settings import SettingsError, load_settings, secrets_of
+
+    try:
+        settings = load_settings(config)
+    except SettingsError as error:
+        raise Refusal(str(error)) from None
+    remember_secrets(secrets_of(settings))
+    return settings
+
+
+@contextmanager
+def opened(settings: "Settings") -> Iterator["Store"]:
+    """The database, with the history of any renamed automation under its new name."""
+    from monitor.adoption import adopt_names
+    from monitor.clock import wall_clock
+    from monitor.store import Store
+
+    with Store(settings.database) as store:
+        adopt_names(store, settings, wall_clock())
+        yield store
+
+
+def known(name: str, names: Collection[str], kind: str = "automation") -> str:
+    from checks.words import listed, nearest
+
+    if name in names:
+        return name
+    meant = nearest(name, names)
+    cure = f"You have: {listed(names, most=20)}." if names else "checks.toml has none yet."
+    raise Refusal(
+        f'No {kind} is called "{name}". ' + (f'Did you mean "{meant}"?' if meant else cure)
+    )
+
+
+def chosen(automation: str | None, settings: "Settings") -> list[str]:
+    return [known(automation, settings.automations)] if automation else list(settings.automations)

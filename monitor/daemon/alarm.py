@@ -1,0 +1,62 @@
+"""Wakes the loop: at the next thing due, when there is news, and at least every second."""
+
+import threading
+from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
+
+from apscheduler.schedulers.background import BackgroundScheduler
+
+from monitor.clock import wall_clock
+
+# Short naps, because timers stand still while a computer sleeps and the wall clock does not.
+LONGEST_NAP = timedelta(seconds=1)
+# A stream of pings is cheaper to judge in batches.
+SHORTEST_NAP = timedelta(milliseconds=250)
+
+
+class Alarm:
+    def __init__(self) -> None:
+        self._scheduler = BackgroundScheduler(
+            timezone=UTC,
+            # By default a job that starts a second late is dropped.
+            job_defaults={"misfire_grace_time": None, "max_instances": 2, "coalesce": True},
+        )
+        self._one_at_a_time = threading.Lock()
+        self._rested_at = wall_clock()
+        self._has_news = False
+
+    def start(self, turn: Callable[[], datetime | None]) -> None:
+        """`turn` says when it next has something to do."""
+        self._turn = turn
+        every = LONGEST_NAP.total_seconds()
+        self._job = self._scheduler.add_job(
+            self._ring, "interval", seconds=every, next_run_time=wall_clock()
+        )
+        self._scheduler.start()
+
+    def stop(self) -> None:
+        self._scheduler.shutdown(wait=False)
+        self._one_at_a_time.acquire(timeout=3)
+
+    def news(self) -> None:
+        if not self._has_news:
+            self._has_news = True
+            self._ring_at(self._rested_at)
+
+    def _ring(self) -> None:
+        if not self._one_at_a_time.acquire(blocking=False):
+            return
+        try:
+            self._has_news = False
+            due = self._turn()
+            self._rested_at = wall_clock() + SHORTEST_NAP
+        finally:
+            self._one_at_a_time.release()
+        if self._has_news:
+            self._ring_at(self._rested_at)
+        elif due and due < wall_clock() + LONGEST_NAP:
+            self._ring_at(max(due, self._rested_at))
+
+    def _ring_at(self, moment: datetime) -> None:
+        if self._scheduler.running:
+            self._job.modify(next_run_time=max(moment, wall_clock()))

@@ -1,0 +1,78 @@
+"""Starts the loop and the web server in one process, and stops them cleanly."""
+
+import logging
+import signal
+import socket
+from pathlib import Path
+
+import uvicorn
+
+from checks.words import count_of
+from monitor.clock import wall_clock
+from monitor.daemon.alarm import Alarm
+from monitor.daemon.loop import Loop
+from monitor.errors import Refusal
+from monitor.settings import Settings
+from monitor.settings.addresses import Address
+from monitor.store import Store, lock_beside, take
+from monitor.web.app import web_app
+from monitor.web.site import Site
+
+log = logging.getLogger(__name__)
+
+MOST_CONNECTIONS = 1_000
+
+
+def run_daemon(path: Path, settings: Settings, store: Store) -> None:
+    only_one = lock_beside(store.path, "daemon")
+    if not take(only_one):
+        raise Refusal(
+            f"recordcheck is already running on {store.path}. One is enough: it picks up edits "
+            "by itself, and `recordcheck check` and `recordcheck status` work beside it."
+        )
+    listener = _listen(settings.server.listen)
+    alarm = Alarm()
+    loop = Loop(path, settings, store, wall_clock, alarm.news)
+    site = Site(store, lambda: loop.settings, loop.fault, alarm.news, wall_clock)
+    server = uvicorn.Server(
+        uvicorn.Config(
+            web_app(site),
+            log_config=None,
+            access_log=False,  # A ping's address is its secret.
+            lifespan="off",
+            ws="none",
+            server_header=False,
+            limit_concurrency=MOST_CONNECTIONS,
+            timeout_graceful_shutdown=3,
+        )
+    )
+    # uvicorn raises the signal again once it has stopped, which would cut our own ending short.
+    for stop_signal in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop_signal, server.handle_exit)
+    loop.start()
+    alarm.start(loop.turn)
+    host, port = listener.getsockname()[:2]
+    watching = count_of(len(settings.automations), "automation")
+    log.info("Watching %s. Pings and pages are at http://%s:%s", watching, host, port)
+    if not settings.notify:
+        log.warning("No channel is set up under [notify], so alerts only appear in this log.")
+    try:
+        server.run([listener])
+    finally:
+        alarm.stop()
+        loop.stop()
+        log.info("Stopped.")
+
+
+def _listen(address: Address) -> socket.socket:
+    family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
+    try:
+        listener = socket.create_server(tuple(address), family=family, backlog=MOST_CONNECTIONS)
+    except OSError as error:
+        raise Refusal(
+            f"We cannot listen on {address.host}:{address.port} ({error.strerror}). Stop the "
+            'program that uses it, or choose another under [server]: listen = "127.0.0.1:8788".'
+        ) from None
+    # asyncio leaves this off for a socket that it is handed, and each reply then waits 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

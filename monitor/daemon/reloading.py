@@ -1,0 +1,63 @@
+"""Picks up an edited checks.toml. A broken edit leaves the old settings running."""
+
+from pathlib import Path
+
+from checks.findings import Finding, State, Story
+from monitor.secrets import remember_secrets
+from monitor.settings import Settings, SettingsError, load_settings, secrets_of
+
+SUBJECT = "settings:"
+
+
+class EditWatcher:
+    def __init__(self, path: Path) -> None:
+        self._files = [path, path.with_name(".env")]
+        self._loaded = self._last_seen = self._stamps()
+
+    def is_edited(self) -> bool:
+        """True once the files have held still for one look, so that we never read half a save."""
+        before, self._last_seen = self._last_seen, self._stamps()
+        return self._last_seen == before != self._loaded
+
+    def taken_in(self) -> None:
+        self._loaded = self._last_seen
+
+    def _stamps(self) -> list[tuple[int, int] | None]:
+        return [_stamp(file) for file in self._files]
+
+
+def reload(path: Path, running: Settings) -> tuple[Settings, Finding]:
+    """The settings to go on with, and what the owner should hear of the edit."""
+    try:
+        edited = load_settings(path)
+    except SettingsError as error:
+        return running, _refused(path, str(error), "Mend it and save it again.")
+    if (edited.database, edited.server.listen) != (running.database, running.server.listen):
+        why = '"database" and "listen" cannot change while recordcheck is running.'
+        return running, _refused(path, why, "Stop recordcheck and start it again.")
+    remember_secrets(secrets_of(edited))
+    return edited, settings_are_fine(path)
+
+
+def settings_are_fine(path: Path) -> Finding:
+    story = Story(f"{path.name} is in order again", happened="Your edits are now in use.")
+    return Finding(SUBJECT, State.FINE, "", story)
+
+
+def _refused(path: Path, why: str, cure: str) -> Finding:
+    story = Story(
+        f"Your edit of {path.name} is not in use",
+        "An edit should take effect a few seconds after you save it.",
+        "We could not take it in, and are carrying on with the settings from before.",
+        why,
+        f"{cure} To test it: recordcheck validate",
+    )
+    return Finding(SUBJECT, State.WRONG, "settings", story)
+
+
+def _stamp(file: Path) -> tuple[int, int] | None:
+    try:
+        facts = file.stat()
+    except OSError:
+        return None
+    return facts.st_mtime_ns, facts.st_size

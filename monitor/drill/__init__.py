@@ -1,0 +1,1 @@
+"""The fault drill: finds false success before release."""

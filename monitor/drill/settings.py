@@ -1,0 +1,5 @@
+from checks.settings import Section
+
+
+class Drill(Section):
+    pass

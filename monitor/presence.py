@@ -1,0 +1,56 @@
+"""Keeps track of when the daemon is up, and owns up to the times when it was not."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from sqlmodel import Session, col, select
+
+from checks.durations import duration_in_words
+from checks.findings import Story
+from checks.words import listed, moment_in_words
+from monitor.alerts.incidents import post
+from monitor.alerts.wording import message_of
+from monitor.settings import Settings
+from monitor.store.absences import latest_uptime
+from monitor.store.tables import Uptime
+
+WORTH_MENTIONING = timedelta(minutes=2)
+
+
+def arrive(session: Session, now: datetime) -> None:
+    session.add(Uptime(start=now, end=now))
+
+
+def stay(session: Session, now: datetime, *, stopping: bool = False) -> None:
+    if uptime := latest_uptime(session):
+        uptime.end, uptime.stopped = now, stopping
+
+
+def tell_of_absence(
+    session: Session, settings: Settings, unseen: Sequence[str], now: datetime
+) -> None:
+    """Once for each absence that was long, or that hid the runs of the `unseen` automations."""
+    latest = session.exec(select(Uptime).order_by(col(Uptime.id).desc()).limit(2)).all()
+    if len(latest) < 2 or latest[0].absence_told:
+        return
+    left, back = latest[1].end, latest[0].start
+    if back - left < WORTH_MENTIONING and not unseen:
+        return
+    latest[0].absence_told = True
+    since, until = (moment_in_words(moment, settings.timezone) for moment in (left, back))
+    story = Story(
+        f"recordcheck was off for {duration_in_words(back - left)}",
+        "It should be watching all the time.",
+        f"It was not watching from {since} to {until}, and is catching up now."
+        + (
+            f" Runs of {listed(unseen, most=10)} were due in that time. We cannot tell whether "
+            "they happened, so they count as unknown."
+            if unseen
+            else ""
+        ),
+        "Its computer was off or asleep, or the program was stopped.",
+        "Look at those runs by hand if they matter."
+        if unseen
+        else "Nothing, if you expected this. Otherwise keep that computer awake.",
+    )
+    post(session, settings.notify, message_of(story, "notice"), now)

@@ -1,0 +1,97 @@
+"""Reads the sources that a heartbeat depends on: its runs, and the items that should cause one."""
+
+import contextlib
+from datetime import datetime, timedelta
+
+from checks.conventions import Period
+from checks.heartbeats.logs import runs_in
+from checks.heartbeats.polling import next_read
+from checks.heartbeats.settings import Heartbeat
+from checks.heartbeats.timeline import Timeline
+from checks.heartbeats.watch import Watch
+from checks.readings import CannotCheck, Request
+from checks.runs import RunReading
+from checks.spot_checks.items import periods_of
+from monitor.heartbeats import heartbeat_of, judge_heartbeats, load_timelines, save_timelines
+from monitor.problems import UNREADABLE, Reader
+from monitor.secrets import without_secrets
+from monitor.settings import Settings
+from monitor.store import Store
+
+FIRST_LOOK_BACK = timedelta(days=7)
+# Rows can show up a while after the time that they carry.
+OVERLAP = timedelta(hours=1)
+
+
+def is_pulled(heartbeat: Heartbeat) -> bool:
+    return bool(heartbeat.source or heartbeat.after)
+
+
+def poll_of(heartbeat: Heartbeat, settings: Settings) -> timedelta:
+    sources = [settings.sources[name] for name in (heartbeat.source, heartbeat.after) if name]
+    return heartbeat.poll or max(source.usual_poll for source in sources)
+
+
+def has_news(heartbeat: Heartbeat, settings: Settings) -> bool:
+    """Whether its sources can show errors or new items between deadlines."""
+    keeps_runs = heartbeat.source and settings.sources[heartbeat.source].keeps_runs
+    return bool(keeps_runs or heartbeat.status or heartbeat.error or heartbeat.after)
+
+
+def pull(store: Store, settings: Settings, name: str, now: datetime) -> None:
+    with store.reading() as session:
+        watch = load_timelines(session, settings, [name], {}, now)[name].watch
+    reader, heartbeat = Reader(settings), heartbeat_of(settings, name)
+    arrivals, reading = read_for(reader, heartbeat, watch, now)
+    with store.writing() as session:
+        judge_heartbeats(session, settings, now)
+        events = {name: list(reading.events)} if reading else {}
+        timeline = load_timelines(session, settings, [name], events, now)[name]
+        take_in(timeline, arrivals, reading, now)
+        row = save_timelines(session, settings, {name: timeline}, now)[name]
+        poll, news = poll_of(heartbeat, settings), has_news(heartbeat, settings)
+        row.read_at = next_read(timeline, poll, has_news=news, now=now)
+        reader.save(session, name, "heartbeat", now)
+
+
+def read_for(
+    reader: Reader, heartbeat: Heartbeat, watch: Watch, now: datetime
+) -> tuple[list[Period] | None, RunReading | None]:
+    """Each is None when there is no such source, or it could not be read."""
+    arrivals = reading = None
+    # Items first: read second, one could be newer than our list of runs, and look neglected.
+    if heartbeat.after:
+        with contextlib.suppress(CannotCheck), reader.using(heartbeat.after) as source:
+            since = watch.last_run or now - FIRST_LOOK_BACK
+            items = reader.read(source, Request(now, since=since))
+            if items.incomplete:
+                reader.blocked(source.name, UNREADABLE, items.incomplete)
+            arrivals = list(filter(None, periods_of(items)))
+    if heartbeat.source:
+        since = watch.read_until - OVERLAP if watch.read_until else now - FIRST_LOOK_BACK
+        with contextlib.suppress(CannotCheck), reader.using(heartbeat.source) as source:
+            if source.keeps_runs:
+                reading = source.read_runs(since, watch.bookmark, now)
+            else:
+                columns = [name for name in (heartbeat.status, heartbeat.error) if name]
+                rows = reader.read(source, Request(now, columns, since))
+                reading = runs_in(rows, heartbeat.status, heartbeat.error, since)
+            for event in reading.events:
+                event.text = without_secrets(event.text)
+            if reading.blind:
+                reader.blocked(source.name, UNREADABLE, reading.blind)
+    return arrivals, reading
+
+
+def take_in(
+    timeline: Timeline, arrivals: list[Period] | None, reading: RunReading | None, now: datetime
+) -> None:
+    watch, heartbeat = timeline.watch, timeline.heartbeat
+    watch.unreadable = bool(
+        (heartbeat.source and reading is None) or (heartbeat.after and arrivals is None)
+    )
+    if reading:
+        timeline.take_reading(reading)
+    if arrivals is not None:
+        timeline.notice(arrivals)
+    timeline.pass_time(now)

@@ -1,0 +1,50 @@
+"""The monitor's own recurring work. One that was missed is caught up once."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlmodel import Session
+
+from checks.schedules import Schedule, Timetable, parse_schedule
+from monitor.all_clear import post_all_clear
+from monitor.expiry import expire
+from monitor.reports import post_report
+from monitor.settings import Settings
+from monitor.store import Store
+from monitor.store.tables import Appointment
+
+
+@dataclass(frozen=True, slots=True)
+class Routine:
+    schedule: Callable[[Settings], Schedule | None]
+    do: Callable[[Session, Settings, datetime], None]
+
+
+ROUTINES = {
+    "the report": Routine(lambda settings: settings.report.schedule, post_report),
+    "the all-clear": Routine(lambda settings: settings.all_clear, post_all_clear),
+    "the tidying": Routine(lambda _: parse_schedule("daily at 03:30"), expire),
+}
+
+
+def make_appointments(session: Session, settings: Settings, now: datetime) -> None:
+    for name, routine in ROUTINES.items():
+        schedule, appointment = routine.schedule(settings), session.get(Appointment, name)
+        timing = f"{schedule.text} {settings.timezone}" if schedule else None
+        if appointment and appointment.timing != timing:
+            session.delete(appointment)
+            session.flush()
+            appointment = None
+        if schedule and timing and appointment is None:
+            due = Timetable(schedule, settings.timezone).next_after(now)
+            session.add(Appointment(name=name, timing=timing, due=due))
+
+
+def keep_appointment(store: Store, settings: Settings, name: str, now: datetime) -> None:
+    routine = ROUTINES[name]
+    with store.writing() as session:
+        schedule, appointment = routine.schedule(settings), session.get(Appointment, name)
+        if schedule and appointment and appointment.due <= now:
+            appointment.due = Timetable(schedule, settings.timezone).next_after(now)
+            routine.do(session, settings, now)

@@ -1,0 +1,1 @@
+"""Runs spot checks: read the items, store the draw, read the record, store the verdicts."""

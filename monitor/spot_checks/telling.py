@@ -1,0 +1,47 @@
+"""What the owner hears of a spot check's items."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from sqlmodel import Session
+
+from checks.spot_checks.settings import SpotCheck
+from checks.spot_checks.stories import MOST_ITEMS_SHOWN, finding_on
+from checks.spot_checks.verdicts import WRONG, CheckedItem
+from monitor.alerts.incidents import report_findings
+from monitor.settings import Settings
+from monitor.store import items as stored
+from monitor.store.items import NEEDS_ATTENTION
+from monitor.store.tables import ItemRow, SpotCheckRow
+
+
+def tell_of_items(
+    session: Session,
+    settings: Settings,
+    row: SpotCheckRow,
+    check: SpotCheck,
+    newly_counted: Sequence[CheckedItem],
+    now: datetime,
+) -> None:
+    """Bring the spot check's incident up to date with its wrong items."""
+    wrong = [ItemRow.spot_check_id == row.id, NEEDS_ATTENTION]
+    finding = finding_on(
+        check,
+        settings.about(row.automation),
+        stored.checked_items(session, *wrong, most=MOST_ITEMS_SHOWN)[::-1],
+        wrong=stored.count_items(session, *wrong),
+        newly_wrong=sum(item.verdict in WRONG for item in newly_counted),
+        newly_judged=len(newly_counted),
+    )
+    report_findings(session, settings, [finding], now)
+
+
+def ask_about(
+    session: Session,
+    settings: Settings,
+    row: SpotCheckRow,
+    check: SpotCheck,
+    items: Sequence[CheckedItem],
+    now: datetime,
+) -> None:
+    """Put the spot check's question to the owner, for items whose wait has just ended."""

@@ -1,0 +1,146 @@
+"""Where everything stands, from the database alone."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from sqlmodel import Session, col, func, select
+
+from checks.findings import About
+from checks.heartbeats.stories import problem_story
+from checks.heartbeats.timeline import Timeline
+from checks.heartbeats.watch import Pulse, Run
+from checks.spot_checks.verdicts import CheckedItem, Verdict
+from checks.words import count_of
+from monitor.heartbeats import caught_up
+from monitor.settings import Settings
+from monitor.store.items import IS_OPEN, checked_items
+from monitor.store.runs import read_inbox
+from monitor.store.tables import Channel, Draw, Letter, Problem, SpotCheckRow, WatchRow
+
+RECENT = timedelta(days=7)
+
+
+@dataclass(frozen=True, slots=True)
+class HeartbeatStanding:
+    automation: str
+    state: Pulse
+    last_run: datetime | None
+    next_due: datetime | None
+    failure: Run | None
+    reason: str
+    paused_until: datetime | None
+
+
+@dataclass(frozen=True, slots=True)
+class Unseen:
+    """Something that could not be checked, or could not be told."""
+
+    automation: str | None
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    heartbeats: Sequence[HeartbeatStanding]
+    items: Sequence[CheckedItem]
+    problems: Sequence[Unseen]
+
+    @property
+    def is_wrong(self) -> bool:
+        return any(item.needs_attention for item in self.items) or any(
+            each.state in (Pulse.SILENT, Pulse.FAILING) for each in self.heartbeats
+        )
+
+    @property
+    def is_unsure(self) -> bool:
+        return bool(self.problems) or any(
+            item.is_open and item.verdict is Verdict.UNCHECKED for item in self.items
+        )
+
+
+def standing(
+    session: Session,
+    settings: Settings,
+    now: datetime,
+    names: Collection[str] | None = None,
+    items: Sequence[CheckedItem] | None = None,
+) -> Standing:
+    """Without `items`, it lists those of the last seven days and any that are still open."""
+    names = list(settings.automations) if names is None else names
+    watched = {*settings.heartbeats, *session.exec(select(WatchRow.automation))}
+    inbox = read_inbox(session)
+    timelines = caught_up(session, settings, (watched | set(inbox.events)) & set(names), inbox, now)
+    heartbeats = [
+        _heartbeat(settings.about(name), timeline, now) for name, timeline in timelines.items()
+    ]
+    problems = [
+        Unseen(problem.automation, problem.message)
+        for problem in session.exec(select(Problem).where(col(Problem.automation).in_(names)))
+    ]
+    problems = list(dict.fromkeys(problems))
+    explained = {problem.automation for problem in problems}
+    problems += [
+        Unseen(each.automation, _why_unknown(timelines[each.automation]))
+        for each in heartbeats
+        if each.state is Pulse.UNKNOWN and each.automation not in explained
+    ]
+    problems += _undelivered(session)
+    return Standing(
+        heartbeats,
+        _recent_items(session, settings, names, now) if items is None else items,
+        problems,
+    )
+
+
+def _heartbeat(about: About, timeline: Timeline, now: datetime) -> HeartbeatStanding:
+    watch, pulse = timeline.watch, timeline.pulse(now)
+    pause_ends = [pause.end for pause in timeline.around.pauses if pause.start <= now < pause.end]
+    return HeartbeatStanding(
+        about.name,
+        pulse,
+        watch.last_run,
+        watch.due,
+        watch.last_failure if watch.failures else None,
+        problem_story(timeline, about).happened if pulse in (Pulse.SILENT, Pulse.FAILING) else "",
+        max(pause_ends, default=None),
+    )
+
+
+def _why_unknown(timeline: Timeline) -> str:
+    if source := timeline.heartbeat.source:
+        return f'A run was due, and "{source}" has not shown us since whether it happened.'
+    return (
+        "recordcheck was not running when a run was due, so we cannot tell whether it happened. "
+        "Pings only arrive while `recordcheck run` is running."
+    )
+
+
+def _undelivered(session: Session) -> list[Unseen]:
+    unsent = select(Letter.channel, func.count()).where(col(Letter.sent_at).is_(None))
+    waiting = dict(
+        session.exec(unsent.where(Letter.kind != "summary").group_by(Letter.channel)).all()
+    )
+    return [
+        Unseen(
+            None,
+            f'Messages are not reaching "{channel.name}". {channel.problem}'
+            + (
+                f" {count_of(waiting[channel.name], 'message is', 'messages are')} kept for it."
+                if channel.name in waiting
+                else ""
+            ),
+        )
+        for channel in session.exec(select(Channel))
+    ]
+
+
+def _recent_items(
+    session: Session, settings: Settings, names: Collection[str], now: datetime
+) -> list[CheckedItem]:
+    theirs = col(SpotCheckRow.automation).in_(names)
+    recent = checked_items(session, theirs, Draw.at > now - RECENT)
+    older = checked_items(session, theirs, Draw.at <= now - RECENT, IS_OPEN)
+    return [
+        each for each in older + recent if settings.spot_check(each.automation, each.spot_check)
+    ]

@@ -1,0 +1,58 @@
+"""Copies of the database, there and back. Neither way overwrites anything that is not a copy."""
+
+import sqlite3
+from itertools import count
+from pathlib import Path
+
+from monitor.errors import Refusal
+from monitor.store import lock_beside, take
+from monitor.store.sqlite import copy_database, files_of, stored_version
+from monitor.store.upgrade import usable_version
+
+
+def back_up(database: Path, file: Path) -> None:
+    if not database.exists():
+        raise Refusal(f"There is no history to save yet: {database} does not exist.")
+    if file.resolve() in files_of(database.resolve()):
+        raise Refusal(f"{file} is the database itself. Give the copy another name.")
+    if file.exists() and not _is_ours(file):
+        raise Refusal(f"{file} exists and is not an earlier backup. Give the copy another name.")
+    copy_database(database, file)
+
+
+def restore_from(file: Path, database: Path) -> Path | None:
+    """Returns where the database that it replaced was put."""
+    if not _is_ours(file) or file.resolve() == database.resolve():
+        raise Refusal(f"{file} is not a backup. Name a file that `recordcheck backup` made.")
+    usable_version(file)
+    database.parent.mkdir(parents=True, exist_ok=True)
+    daemon = lock_beside(database, "daemon")
+    if not take(daemon):
+        raise Refusal("recordcheck is running. Stop it, restore, and start it again.")
+    try:
+        incoming = database.with_name(f"{database.name}.incoming")
+        copy_database(file, incoming)
+        set_aside = _set_aside(database) if database.exists() else None
+        for leftover in files_of(database):
+            leftover.unlink(missing_ok=True)  # An old WAL would be played into the restored file.
+        incoming.replace(database)
+    finally:
+        daemon.release()
+    return set_aside
+
+
+def _is_ours(file: Path) -> bool:
+    try:
+        return file.is_file() and bool(stored_version(file))
+    except sqlite3.Error:
+        return False
+
+
+def _set_aside(database: Path) -> Path:
+    """Moved, not copied, since it may be too damaged to read."""
+    names = (database.with_name(f"{database.name}.replaced-{number}") for number in count(1))
+    kept = next(name for name in names if not name.exists())
+    for old, new in zip(files_of(database), files_of(kept), strict=True):
+        if old.exists():
+            old.replace(new)
+    return kept

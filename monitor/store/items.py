@@ -1,0 +1,180 @@
+"""Draws, their items, and the verdicts on them."""
+
+import struct
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from pydantic import TypeAdapter
+from pydantic_core import to_json
+from sqlalchemy import select as select_columns
+from sqlalchemy.orm import aliased
+from sqlmodel import Session, col, func, select
+
+from checks.rules import Difference
+from checks.spot_checks.drawing import Pool
+from checks.spot_checks.items import Item, Items
+from checks.spot_checks.settings import SpotCheck
+from checks.spot_checks.verdicts import COUNTED, WRONG, CheckedItem, Judgement, Verdict
+from monitor.store.sqlite import insert_many, stamp, update_many
+from monitor.store.tables import Draw, ItemRow, RuleSet, SpotCheckRow, VerdictRow
+
+DIFFERENCES = TypeAdapter(list[Difference])
+IS_OPEN = col(ItemRow.look_at).is_not(None)
+NEEDS_ATTENTION = IS_OPEN & col(ItemRow.verdict).in_(sorted(WRONG))
+
+
+@dataclass(slots=True)
+class Change:
+    """What one look made of one item."""
+
+    item: CheckedItem
+    judgement: Judgement | None
+    """None when it stands as it did."""
+    look_at: datetime | None
+
+
+def spot_check_row(session: Session, automation: str, name: str) -> SpotCheckRow:
+    named = select(SpotCheckRow).where(SpotCheckRow.automation == automation)
+    row = session.exec(named.where(SpotCheckRow.name == name)).first()
+    if row is None:
+        session.add(row := SpotCheckRow(automation=automation, name=name))
+        session.flush()
+    return row
+
+
+def rule_set_id(session: Session, check: SpotCheck) -> int:
+    text = check.model_dump_json(by_alias=True, exclude_defaults=True)
+    row = session.exec(select(RuleSet).where(RuleSet.text == text)).first() or RuleSet(text=text)
+    session.add(row)
+    session.flush()
+    return row.id
+
+
+def identities_seen(session: Session, spot_check_id: int, after_draw: int = 0) -> set[int]:
+    later = select(Draw.seen).where(Draw.spot_check_id == spot_check_id, Draw.id > after_draw)
+    packed = b"".join(session.exec(later))
+    return set(struct.unpack(f"<{len(packed) // 8}q", packed))
+
+
+def save_draw(
+    session: Session,
+    row: SpotCheckRow,
+    check: SpotCheck,
+    items: Items,
+    pool: Pool,
+    drawn: Sequence[Item],
+    seed: int,
+    now: datetime,
+) -> list[CheckedItem]:
+    draw = Draw(
+        spot_check_id=row.id,
+        rule_set_id=rule_set_id(session, check),
+        at=now,
+        pool=len(pool.items),
+        seed=str(seed),
+        seen=struct.pack(f"<{len(pool.seen)}q", *pool.seen),
+    )
+    session.add(draw)
+    session.flush()
+    first_id = (session.exec(select(func.max(ItemRow.id))).one() or 0) + 1
+    automation, name, pending = row.automation, row.name, Verdict.PENDING
+    checked = [
+        CheckedItem(
+            *(number, automation, name, items.shown(item.row), now, pending),
+            row_number=item.row.number,
+            item_link=item.row.link,
+            is_open=True,
+        )
+        for number, item in enumerate(drawn, first_id)
+    ]
+    alike = (row.id, draw.id, pending.value, stamp(now))
+    insert_many(
+        session,
+        ItemRow,
+        "id, key, row_number, link, identity, at, cells, spot_check_id, draw_id, verdict, look_at",
+        (
+            (
+                *(each.id, each.key, each.row_number, each.item_link, item.identity),
+                *(stamp(item.at), _cells(item.row.cells, items.columns), *alike),
+            )
+            for each, item in zip(checked, drawn, strict=True)
+        ),
+    )
+    return checked
+
+
+def save_changes(
+    session: Session,
+    spot_check_id: int,
+    check: SpotCheck,
+    changes: Sequence[Change],
+    record_columns: Sequence[str],
+    now: datetime,
+) -> list[CheckedItem]:
+    """Append the verdicts, and return the items that count for the first time."""
+    # Asked again, since a review or another process may have got there while we were reading.
+    still_open = select(ItemRow.id, ItemRow.counted).where(IS_OPEN)
+    rows: Any = session.connection().execute(still_open.filter_by(spot_check_id=spot_check_id))
+    counted: dict[int, str | None] = dict(rows.all())
+    rules, at = rule_set_id(session, check), stamp(now)
+    verdicts, summaries, newly_counted = [], [], []
+    for change in changes:
+        item, judgement = change.item, change.judgement
+        if item.id not in counted:
+            continue
+        first = counted[item.id]
+        if first is None and item.verdict in COUNTED:
+            first = item.verdict.value
+            newly_counted.append(item)
+        summaries.append((item.verdict.value, first, stamp(change.look_at), item.id))
+        if judgement:
+            differences = to_json(item.differences).decode() if item.differences else ""
+            found = _cells(judgement.record.cells, record_columns) if judgement.record else ""
+            said = (item.verdict.value, item.reason, item.cause, differences, found)
+            verdicts.append((item.id, rules, at, *said, item.place, item.record_link))
+    columns = "item_id, rule_set_id, at, verdict, reason, cause, differences, found, place, link"
+    insert_many(session, VerdictRow, columns, verdicts)
+    update_many(session, ItemRow, "verdict, counted, look_at", summaries)
+    return newly_counted
+
+
+def checked_items(session: Session, *conditions: Any, most: int | None = None) -> list[CheckedItem]:
+    """Items with their latest verdicts, oldest first; or the `most` judged last, newest first.
+
+    Conditions may speak of ItemRow, Draw and SpotCheckRow.
+    """
+    any_verdict = aliased(VerdictRow)
+    latest = select(func.max(any_verdict.id)).where(any_verdict.item_id == ItemRow.id)
+    item, verdict = ItemRow, VerdictRow
+    in_order_of_fields: list[Any] = [
+        *(item.id, SpotCheckRow.automation, SpotCheckRow.name, item.key, Draw.at, item.verdict),
+        *(verdict.reason, verdict.cause, verdict.differences, item.row_number, item.link),
+        *(verdict.place, verdict.link, item.decision, IS_OPEN),
+    ]
+    query = (
+        select_columns(*in_order_of_fields)
+        .select_from(ItemRow)
+        .join(Draw, col(Draw.id) == item.draw_id)
+        .join(SpotCheckRow, col(SpotCheckRow.id) == Draw.spot_check_id)
+        .outerjoin(VerdictRow, col(verdict.id) == latest.correlate(ItemRow).scalar_subquery())
+        .where(*conditions)
+        .order_by(col(verdict.id).desc() if most else col(item.id))
+        .limit(most)
+    )
+    found = [CheckedItem(*cells) for cells in session.connection().execute(query)]
+    for each in found:
+        each.verdict = Verdict(each.verdict)
+        each.reason, each.cause, each.place = each.reason or "", each.cause or "", each.place or ""
+        stored: Any = each.differences
+        each.differences = DIFFERENCES.validate_json(stored) if stored else ()
+    return found
+
+
+def count_items(session: Session, *conditions: Any) -> int:
+    return session.exec(select(func.count()).select_from(ItemRow).where(*conditions)).one()
+
+
+def _cells(cells: dict[str, str], columns: Sequence[str]) -> str:
+    return to_json({column: cells.get(column, "") for column in columns}).decode()

@@ -1,0 +1,113 @@
+"""Pings waiting to be judged, and the runs that they become."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field, fields
+from datetime import datetime
+
+from sqlmodel import Session, col, func, select
+
+from checks.heartbeats.watch import Outcome, Run
+from checks.runs import RunEvent, Signal
+from monitor.store.sqlite import first_rows, insert_many, stamp, unstamp, update_many
+from monitor.store.tables import Ping, RunRow
+
+PINGS_AT_ONCE = 20_000
+IDS_AT_ONCE = 5_000
+_PING = "automation, direct, signal, at, run_id, text, link, items, cause"
+_RUN = "at, outcome, run_id, started_at, text, link, items, cause, filled_slot"
+
+
+@dataclass
+class Inbox:
+    events: dict[str, list[RunEvent]] = field(default_factory=lambda: defaultdict(list))
+    direct: dict[str, bool] = field(default_factory=dict)
+    last_id: int = 0
+    more_at: datetime | None = None
+    """Set when pings from about this time on did not fit."""
+
+
+def add_pings(
+    session: Session, pings: Iterable[tuple[str, RunEvent]], *, direct: bool = False
+) -> None:
+    rows = (
+        (name, direct, e.signal.value, stamp(e.at), e.run_id, e.text, e.link, e.items, e.cause)
+        for name, e in pings
+    )
+    insert_many(session, Ping, _PING, rows)
+
+
+def read_inbox(session: Session) -> Inbox:
+    inbox = Inbox()
+    rows = first_rows(session, Ping, f"id, {_PING}", PINGS_AT_ONCE)
+    for _, automation, direct, signal, at, *rest in rows:
+        inbox.events[automation].append(RunEvent(Signal(signal), unstamp(at), *rest))
+        inbox.direct[automation] = bool(direct)
+    if rows:
+        inbox.last_id = rows[-1][0]
+    if len(rows) == PINGS_AT_ONCE:
+        inbox.more_at = unstamp(rows[-1][4])
+    return inbox
+
+
+def unfinished_runs(session: Session, automations: Collection[str]) -> dict[str, list[Run]]:
+    found = defaultdict(list)
+    for row in session.exec(
+        select(RunRow).where(
+            col(RunRow.automation).in_(automations), RunRow.outcome == Outcome.RUNNING
+        )
+    ):
+        found[row.automation].append(_as_run(row))
+    return found
+
+
+def finished_runs(session: Session, automation: str, run_ids: Collection[str]) -> list[Run]:
+    ids = list(run_ids)
+    return [
+        _as_run(row)
+        for first in range(0, len(ids), IDS_AT_ONCE)
+        for row in session.exec(
+            select(RunRow).where(
+                RunRow.automation == automation,
+                col(RunRow.run_id).in_(ids[first : first + IDS_AT_ONCE]),
+            )
+        )
+        if row.outcome != Outcome.RUNNING
+    ]
+
+
+def save_runs(session: Session, automation: str, runs: Collection[Run]) -> None:
+    new = [(*_cells(run), automation, 1) for run in runs if run.id is None]
+    known = [(*_cells(run), run.id) for run in runs if run.id is not None]
+    if new:
+        insert_many(session, RunRow, f"{_RUN}, automation, times", new)
+    if known:
+        update_many(session, RunRow, _RUN, known)
+
+
+def count_runs(
+    session: Session, automations: Collection[str], start: datetime, end: datetime
+) -> dict[str, Counter[Outcome]]:
+    counts: dict[str, Counter[Outcome]] = {name: Counter() for name in automations}
+    for automation, outcome, times in session.exec(
+        select(RunRow.automation, RunRow.outcome, func.sum(RunRow.times))
+        # Naming every outcome lets the index go straight to the period.
+        .where(col(RunRow.automation).in_(automations), col(RunRow.outcome).in_(list(Outcome)))
+        .where(RunRow.at > start, RunRow.at <= end)
+        .group_by(RunRow.automation, RunRow.outcome)
+    ):
+        counts[automation][Outcome(outcome)] = times
+    return counts
+
+
+def _cells(run: Run) -> tuple[object, ...]:
+    return (
+        *(stamp(run.at), run.outcome.value, run.run_id, stamp(run.started_at)),
+        *(run.text, run.link, run.items, run.cause, run.filled_slot),
+    )
+
+
+def _as_run(row: RunRow) -> Run:
+    run = Run(**{each.name: getattr(row, each.name) for each in fields(Run)})
+    run.outcome = Outcome(run.outcome)
+    return run

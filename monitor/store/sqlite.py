@@ -1,0 +1,133 @@
+"""All that is SQLite's alone."""
+
+import sqlite3
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL, Connection, Engine, create_engine, event
+from sqlmodel import Session, SQLModel
+
+WAIT_FOR_WRITER_SECONDS = 60
+
+
+def make_private(path: Path) -> None:
+    """Create the file for its user alone. SQLite gives its side files the same mode."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if not path.exists():
+        path.touch(mode=0o600)
+
+
+def engine_for(path: Path, *, foreign_keys: bool = True) -> Engine:
+    engine = create_engine(
+        URL.create("sqlite", database=str(path)),
+        connect_args={"timeout": WAIT_FOR_WRITER_SECONDS, "check_same_thread": False},
+        # Customers' values and secrets would otherwise appear in the text of an error.
+        hide_parameters=True,
+        max_overflow=-1,
+    )
+
+    @event.listens_for(engine, "connect")
+    def prepare(connection: sqlite3.Connection, _: object) -> None:
+        connection.isolation_level = None
+        connection.execute("PRAGMA journal_mode = WAL")
+        connection.execute("PRAGMA synchronous = FULL")
+        connection.execute("PRAGMA secure_delete = ON")
+        connection.execute(f"PRAGMA foreign_keys = {foreign_keys}")
+
+    @event.listens_for(engine, "begin")
+    def begin(connection: Connection) -> None:
+        # A plain BEGIN that later writes fails at once if another writer got in between.
+        writes = connection.get_execution_options().get("writes")
+        connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
+
+    return engine
+
+
+def stored_version(path: Path) -> str | None:
+    """The database's migration, "" when it is not one of ours, or None when it is empty."""
+    with closing(sqlite3.connect(path, timeout=WAIT_FOR_WRITER_SECONDS)) as connection:
+        tables = {name for (name,) in connection.execute("SELECT name FROM sqlite_master")}
+        if "alembic_version" not in tables:
+            return "" if tables else None
+        row = connection.execute("SELECT version_num FROM alembic_version").fetchone()
+        return str(row[0]) if row else ""
+
+
+def copy_database(path: Path, to: Path) -> None:
+    """Safe while others write. The copy appears whole or not at all."""
+    partial = to.with_name(f"{to.name}.partial")
+    partial.unlink(missing_ok=True)
+    make_private(partial)
+    try:
+        with closing(sqlite3.connect(path)) as source, closing(sqlite3.connect(partial)) as copy:
+            source.backup(copy)
+            copy.execute("PRAGMA journal_mode = DELETE")
+        partial.replace(to)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def files_of(path: Path) -> list[Path]:
+    return [path.with_name(path.name + ending) for ending in ("", "-wal", "-shm")]
+
+
+class ChangeDetector:
+    """Tells, for a few microseconds, whether anyone has written since it was last asked."""
+
+    def __init__(self, path: Path) -> None:
+        self._connection = sqlite3.connect(path, check_same_thread=False)
+        self._seen: int | None = None
+
+    def changed(self) -> bool:
+        before = self._seen
+        (self._seen,) = self._connection.execute("PRAGMA data_version").fetchone()
+        return bool(self._seen != before)
+
+    def close(self) -> None:
+        self._connection.close()
+
+
+# The ORM costs some twenty times a plain insert, so pings, runs and verdicts go round it.
+
+
+def stamp(moment: datetime | None) -> str | None:
+    """A time as the bulk functions below need it."""
+    if moment is None:
+        return None
+    in_utc = moment if moment.tzinfo is UTC else moment.astimezone(UTC)
+    return in_utc.isoformat(" ", "microseconds")[:26]
+
+
+def unstamp(text: str) -> datetime:
+    return datetime.fromisoformat(text + "Z")
+
+
+def insert_many(
+    session: Session, table: type[SQLModel], columns: str, rows: Iterable[Sequence[Any]]
+) -> None:
+    slots = ", ".join("?" * len(columns.split(",")))
+    _driver(session).executemany(
+        f"INSERT INTO {table.__tablename__} ({columns}) VALUES ({slots})", rows
+    )
+
+
+def update_many(
+    session: Session, table: type[SQLModel], columns: str, rows: Iterable[Sequence[Any]]
+) -> None:
+    """Each row gives the columns' values and then the id."""
+    changes = ", ".join(f"{column} = ?" for column in columns.split(","))
+    _driver(session).executemany(f"UPDATE {table.__tablename__} SET {changes} WHERE id = ?", rows)
+
+
+def first_rows(session: Session, table: type[SQLModel], columns: str, most: int) -> list[Any]:
+    query = f"SELECT {columns} FROM {table.__tablename__} ORDER BY id LIMIT ?"
+    return _driver(session).execute(query, [most]).fetchall()
+
+
+def _driver(session: Session) -> sqlite3.Connection:
+    connection = session.connection().connection.driver_connection
+    assert isinstance(connection, sqlite3.Connection)
+    return connection

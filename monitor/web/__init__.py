@@ -1,0 +1,1 @@
+"""HTTP: pings for automations, /health for monitors, and pages for people."""

@@ -1,0 +1,8 @@
+from starlette.requests import Request
+from starlette.responses import Response
+
+from monitor.web.site import Site
+
+
+async def take_claims(site: Site, automation: str, request: Request) -> Response:
+    raise NotImplementedError

@@ -1,0 +1,45 @@
+"""Runs a command as if we were not there, and keeps the end of what it printed."""
+
+import contextlib
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Sequence
+from io import BufferedReader
+from typing import BinaryIO
+
+MOST_OUTPUT_KEPT = 8_000
+NOT_FOUND, NOT_RUNNABLE = 127, 126
+
+
+def run_wrapped(command: Sequence[str]) -> tuple[int, str]:
+    """Its exit status as a shell would give it, and its last output."""
+    try:
+        process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    except OSError as error:
+        reason = f'"{command[0]}" could not be started ({error.strerror}).'
+        print(reason, file=sys.stderr)
+        return NOT_FOUND if isinstance(error, FileNotFoundError) else NOT_RUNNABLE, reason
+    signal.signal(signal.SIGTERM, lambda *_: process.terminate())
+    signal.signal(signal.SIGINT, lambda *_: None)  # The terminal gives it to the command too.
+    tail = bytearray()
+    relays = [
+        threading.Thread(target=_relay, args=(pipe, stream.buffer, tail), daemon=True)
+        for pipe, stream in ((process.stdout, sys.stdout), (process.stderr, sys.stderr))
+    ]
+    for relay in relays:
+        relay.start()
+    status = process.wait()
+    for relay in relays:
+        relay.join()
+    return status if status >= 0 else 128 - status, tail.decode(errors="replace")
+
+
+def _relay(pipe: BufferedReader, onward: BinaryIO, tail: bytearray) -> None:
+    while chunk := pipe.read1():
+        tail += chunk
+        del tail[:-MOST_OUTPUT_KEPT]
+        with contextlib.suppress(OSError):
+            onward.write(chunk)
+            onward.flush()
