@@ -20,6 +20,7 @@ from monitor.store.upgrade import bring_up_to_date
 __all__ = ["DATABASE_ERRORS", "Store", "claim_tables", "lock_beside", "take", "task_tables"]
 
 DATABASE_ERRORS = (sqlite3.Error, DBAPIError)
+SIGNING_KEY = "signing"
 
 
 def lock_beside(database: Path, role: str) -> BaseFileLock:
@@ -51,6 +52,7 @@ class Store:
         self._writer = self._engine.execution_options(writes=True)
         # SQLite's own wait is a sleep-and-retry, which a busy ping writer would always win.
         self._turn = threading.Lock()
+        self.key(SIGNING_KEY)  # Made now, since links are also signed while only reading.
 
     def __enter__(self) -> Self:
         return self
