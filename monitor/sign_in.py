@@ -1,0 +1,34 @@
+"""Signing in to the pages: whoever can run `recordcheck open` may see them."""
+
+import secrets
+from datetime import datetime, timedelta
+from hashlib import sha256
+from typing import Literal
+
+from sqlmodel import Session, col, delete, select
+
+from monitor.store.sign_in_tables import SignIn
+
+Kind = Literal["link", "cookie"]
+LASTS: dict[Kind, timedelta] = {"link": timedelta(minutes=15), "cookie": timedelta(days=30)}
+
+
+def new_secret(session: Session, kind: Kind, now: datetime, *, over_https: bool) -> str:
+    session.exec(delete(SignIn).where(col(SignIn.expires) <= now))
+    secret, expires = secrets.token_hex(24), now + LASTS[kind]
+    session.add(SignIn(digest=_digest(secret), kind=kind, over_https=over_https, expires=expires))
+    return secret
+
+
+def sign_in_with(session: Session, kind: Kind, secret: str, now: datetime) -> SignIn | None:
+    # Looked up by digest, so that the time taken says nothing of how near a guess was.
+    found = session.exec(select(SignIn).where(SignIn.digest == _digest(secret))).first()
+    return found if found and found.kind == kind and now < found.expires else None
+
+
+def sign_everyone_out(session: Session) -> None:
+    session.exec(delete(SignIn))
+
+
+def _digest(secret: str) -> str:
+    return sha256(secret.encode(errors="replace")).hexdigest()
