@@ -1,15 +1,18 @@
 """What a spot check has to tell the owner."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+from checks.durations import duration_in_words
 from checks.findings import About, Detail, Finding, State, Story
 from checks.rules import Difference
 from checks.spot_checks.settings import SpotCheck
 from checks.spot_checks.verdicts import CheckedItem, Verdict
+from checks.spot_checks.waiting import TIME_TO_ANSWER
 from checks.words import count_of, quoted
 
 MOST_ITEMS_SHOWN = 10
+MOST_FIELDS_SHOWN = 8
 
 VERDICT_WORDS = {
     Verdict.VERIFIED: "right",
@@ -52,12 +55,16 @@ def finding_on(
     check: SpotCheck,
     about: About,
     latest: Sequence[CheckedItem],
+    links: Mapping[int, str],
     *,
     wrong: int,
     newly_wrong: int = 0,
     newly_judged: int = 0,
 ) -> Finding:
-    """`wrong` counts the items that are wrong and unreviewed; `latest` are the newest of them."""
+    """`wrong` counts the items that are wrong and unreviewed; `latest` are the newest of them.
+
+    `links` holds the address of an item's own page, by its number, where it has one.
+    """
     subject, title = subject_of(about.name, check.name), title_of(about.name, check.name)
     if not wrong:
         story = Story(
@@ -84,11 +91,56 @@ def finding_on(
         _likely_cause(latest),
         about.task(
             "put the record right, then mend the automation. We will read it again and tell you "
-            f"when it is right. If it is no fault, say so: {about.command('review')}"
+            f"when it is right. If it is no fault, say so{_how(about, links)}"
         ),
-        tuple(_detail(item, check, about) for item in latest),
+        tuple(_detail(item, check, about, links.get(item.id)) for item in latest),
     )
     return Finding(subject, State.WRONG, "wrong_items", story, (about.name,), news=newly_wrong > 0)
+
+
+def question_on(
+    check: SpotCheck,
+    about: About,
+    shown: Sequence[tuple[CheckedItem, Mapping[str, str]]],
+    links: Mapping[int, str],
+    *,
+    asked: int,
+) -> Story:
+    """`shown` are the first of the `asked` items, each with its cells."""
+    happened = f"We drew {count_of(asked, 'item')} at random, which only a person can judge."
+    if asked > len(shown):
+        happened += f" Here are {len(shown)}; for all of them: {about.command('review')}"
+    return Story(
+        f"{title_of(about.name, check.name)}: {check.ask}",
+        about.promise,
+        happened,
+        next_step=about.task(
+            f"mark each one right or wrong{_how(about, links)}\n"
+            "Your answers make the failure rate. An item with no answer after "
+            f"{duration_in_words(TIME_TO_ANSWER)} counts as neither."
+        ),
+        details=tuple(
+            Detail(
+                _name_of(item, about),
+                () if about.private else _fields_in_words(cells),
+                _usable(("Answer", links.get(item.id)), *_record_links(item, about)),
+            )
+            for item, cells in shown
+        ),
+    )
+
+
+def _how(about: About, links: Mapping[int, str]) -> str:
+    return f"{' through its link, or with' if links else ''}: {about.command('review')}"
+
+
+def _fields_in_words(cells: Mapping[str, str]) -> tuple[str, ...]:
+    lines = [f"{name}: {quoted(text, most=400)}" for name, text in cells.items() if text.strip()]
+    if len(lines) > MOST_FIELDS_SHOWN:
+        lines[MOST_FIELDS_SHOWN:] = [
+            f"And {count_of(len(lines) - MOST_FIELDS_SHOWN, 'more field')}."
+        ]
+    return tuple(lines)
 
 
 def _promise(check: SpotCheck) -> str:
@@ -106,7 +158,7 @@ def _likely_cause(items: Sequence[CheckedItem]) -> str:
     return " ".join(cause for cause, _ in causes.most_common(3))
 
 
-def _detail(item: CheckedItem, check: SpotCheck, about: About) -> Detail:
+def _detail(item: CheckedItem, check: SpotCheck, about: About, link: str | None) -> Detail:
     lines = [difference_in_words(each, private=about.private) for each in item.differences]
     if not about.private:
         lines.append(item.reason)
@@ -115,9 +167,21 @@ def _detail(item: CheckedItem, check: SpotCheck, about: About) -> Detail:
         places.append(f'it came from row {item.row_number} of "{check.items}"')
     if places:
         lines.append(f"Where to look: {'; '.join(places)}.")
-    links = (("Open the record", item.record_link), ("Open the item", item.item_link))
     return Detail(
-        f"{f'Item {item.id}' if about.private else item.key}: {VERDICT_WORDS[item.verdict]}",
+        f"{_name_of(item, about)}: {VERDICT_WORDS[item.verdict]}",
         tuple(lines),
-        tuple((label, link) for label, link in links if link and not about.private),
+        _usable(("Review it", link), *_record_links(item, about)),
     )
+
+
+def _name_of(item: CheckedItem, about: About) -> str:
+    return f"Item {item.id}" if about.private else item.key
+
+
+def _record_links(item: CheckedItem, about: About) -> list[tuple[str, str | None]]:
+    links = [("Open the record", item.record_link), ("Open the item", item.item_link)]
+    return [] if about.private else links
+
+
+def _usable(*links: tuple[str, str | None]) -> tuple[tuple[str, str], ...]:
+    return tuple((label, link) for label, link in links if link)

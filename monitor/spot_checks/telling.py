@@ -1,14 +1,17 @@
 """What the owner hears of a spot check's items."""
 
+import json
 from collections.abc import Sequence
 from datetime import datetime
 
 from sqlmodel import Session
 
 from checks.spot_checks.settings import SpotCheck
-from checks.spot_checks.stories import MOST_ITEMS_SHOWN, finding_on
+from checks.spot_checks.stories import MOST_ITEMS_SHOWN, finding_on, question_on
 from checks.spot_checks.verdicts import WRONG, CheckedItem
-from monitor.alerts.incidents import report_findings
+from monitor.alerts.incidents import post, report_findings
+from monitor.alerts.wording import message_of
+from monitor.links import item_link
 from monitor.settings import Settings
 from monitor.store import items as stored
 from monitor.store.items import NEEDS_ATTENTION
@@ -25,10 +28,12 @@ def tell_of_items(
 ) -> None:
     """Bring the spot check's incident up to date with its wrong items."""
     wrong = [ItemRow.spot_check_id == row.id, NEEDS_ATTENTION]
+    latest = stored.checked_items(session, *wrong, most=MOST_ITEMS_SHOWN)[::-1]
     finding = finding_on(
         check,
         settings.about(row.automation),
-        stored.checked_items(session, *wrong, most=MOST_ITEMS_SHOWN)[::-1],
+        latest,
+        _links(session, settings, latest, now),
         wrong=stored.count_items(session, *wrong),
         newly_wrong=sum(item.verdict in WRONG for item in newly_counted),
         newly_judged=len(newly_counted),
@@ -45,3 +50,19 @@ def ask_about(
     now: datetime,
 ) -> None:
     """Put the spot check's question to the owner, for items whose wait has just ended."""
+    shown = items[:MOST_ITEMS_SHOWN]
+    story = question_on(
+        check,
+        settings.about(row.automation),
+        [(item, json.loads(session.get_one(ItemRow, item.id).cells or "{}")) for item in shown],
+        _links(session, settings, shown, now),
+        asked=len(items),
+    )
+    channels = settings.channels_for([row.automation])
+    post(session, channels, message_of(story, "notice"), now, "question")
+
+
+def _links(
+    session: Session, settings: Settings, items: Sequence[CheckedItem], now: datetime
+) -> dict[int, str]:
+    return {item.id: link for item in items if (link := item_link(session, settings, item.id, now))}
