@@ -143,6 +143,35 @@ def upgrade() -> None:
     )
     op.create_index("ix_spot_check_name", "spot_check", ["automation", "name"], unique=True)
     op.create_table(
+        "task",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("automation", sa.String(), nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("state", sa.String(), nullable=False),
+        sa.Column("finished_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("judge_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("wrong_at", sa.DateTime(timezone=True), nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_task")),
+    )
+    op.create_index(
+        "ix_task_due",
+        "task",
+        ["judge_at"],
+        unique=False,
+        sqlite_where=sa.text("judge_at IS NOT NULL"),
+        postgresql_where=sa.text("judge_at IS NOT NULL"),
+    )
+    op.create_index(op.f("ix_task_finished_at"), "task", ["finished_at"], unique=False)
+    op.create_index("ix_task_name", "task", ["automation", "name"], unique=False)
+    op.create_index(
+        "ix_task_wrong",
+        "task",
+        ["automation", "wrong_at"],
+        unique=False,
+        sqlite_where=sa.text("wrong_at IS NOT NULL"),
+        postgresql_where=sa.text("wrong_at IS NOT NULL"),
+    )
+    op.create_table(
         "uptime",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("start", sa.DateTime(timezone=True), nullable=False),
@@ -198,6 +227,17 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_letter_incident_id"), "letter", ["incident_id"], unique=False)
     op.create_index("ix_letter_unsent", "letter", ["sent_at", "channel"], unique=False)
+    op.create_table(
+        "task_event",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("task_id", sa.Integer(), nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("kind", sa.String(), nullable=False),
+        sa.Column("said", sa.String(), nullable=False),
+        sa.ForeignKeyConstraint(["task_id"], ["task.id"], name=op.f("fk_task_event_task_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_task_event")),
+    )
+    op.create_index(op.f("ix_task_event_task_id"), "task_event", ["task_id"], unique=False)
     op.create_table(
         "item",
         sa.Column("id", sa.Integer(), nullable=False),

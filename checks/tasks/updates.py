@@ -1,0 +1,69 @@
+"""What an agent posts about one task."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from checks.conventions import Conventions
+from checks.tasks.contacts import contacts_in
+from checks.tasks.states import TaskState, parse_state
+from checks.values import cell_text
+from checks.values.spelling import folded
+from checks.words import quoted, shortened
+
+LONGEST_ID = 200
+LONGEST_TEXT = 2000
+MOST_CONTACTS = 1000
+
+_NOBODY = ("none", "null", "nobody", "no one", "n/a", "unknown", "tbd", "-", "false")
+
+
+@dataclass(frozen=True, slots=True)
+class Update:
+    id: str
+    state: TaskState | None = None
+    """None leaves it as it is."""
+    asked: str = ""
+    reason: str = ""
+    next_owner: str = ""
+    reopens_when: str = ""
+    contacted: tuple[str, ...] = ()
+    fields: dict[str, str] = field(default_factory=dict)
+
+
+def read_update(posted: Mapping[str, object]) -> Update:
+    """Raises a ValueError that names the cause and the cure."""
+    contacted = _contacts(posted.get("contacted"))
+    fields = {name: _text(name, value) for name, value in posted.items() if name != "contacted"}
+    task_id, state, asked, reason, next_owner, reopens_when = (
+        shortened(fields.pop(name, "").strip(), LONGEST_TEXT)
+        for name in ("id", "state", "asked", "reason", "next_owner", "reopens_when")
+    )
+    if not task_id:
+        raise ValueError('It has no "id". Give each task one, and use it in every post.')
+    if len(task_id) > LONGEST_ID:
+        raise ValueError(f'Its "id" is too long. Keep it to {LONGEST_ID} characters.')
+    return Update(
+        task_id,
+        parse_state(state) if state else None,
+        asked,
+        reason,
+        "" if folded(next_owner) in _NOBODY else next_owner,
+        reopens_when,
+        contacted,
+        fields,
+    )
+
+
+def _contacts(value: object) -> tuple[str, ...]:
+    entries = value if isinstance(value, list) else [value]
+    texts = [shortened(_text("contacted", entry), LONGEST_TEXT) for entry in entries]
+    contacts = tuple(contact for text in texts for contact in contacts_in(text))
+    if len(contacts) > MOST_CONTACTS:
+        raise ValueError(f'"contacted" holds over {MOST_CONTACTS:,} contacts. Post fewer at once.')
+    return contacts
+
+
+def _text(name: str, value: object) -> str:
+    if isinstance(value, dict | list):
+        raise ValueError(f"{quoted(name, 40)} holds a list or an object. Send text or a number.")
+    return cell_text(value, Conventions())

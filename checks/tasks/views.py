@@ -1,0 +1,194 @@
+"""One task in an owner's words, as messages, pages and commands show it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+
+from checks.durations import duration_in_words
+from checks.findings import About
+from checks.spot_checks.stories import VERDICT_WORDS
+from checks.spot_checks.verdicts import WRONG, CheckedItem, Verdict
+from checks.tasks.states import TaskState
+from checks.tasks.task import Fault, Limits, Task
+from checks.words import count_of, listed, quoted
+
+STATE_WORDS = {
+    TaskState.WORKING: "working",
+    TaskState.WAITING: "waiting",
+    TaskState.NEEDS_ACTION: "waiting for a person to act",
+    TaskState.NO_NEXT_STEP: "stopped with no next step",
+    TaskState.UNCERTAIN: "unsure whether its last step worked",
+    TaskState.COMPLETED: "said to be completed",
+}
+_WAYS_ON = {
+    TaskState.WORKING: "The agent finishes it, or says why it cannot.",
+    TaskState.WAITING: "What it is waiting for arrives.",
+    TaskState.NEEDS_ACTION: "A person does what it needs.",
+    TaskState.NO_NEXT_STEP: "You close it, or reopen it.",
+    TaskState.UNCERTAIN: "Someone looks in the record to see whether the step went through.",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class TaskView:
+    automation: str
+    id: str
+    state: TaskState
+    label: str
+    """The state in words. For a completed task, it says what the record shows."""
+    since: datetime
+    age: timedelta
+    """Its time in this state, over all its visits."""
+    asked: str
+    happened: str
+    why_stopped: str
+    what_would_change_it: str
+    needs_attention: bool
+    is_open: bool
+    faults: Sequence[Fault]
+    verdict: Verdict | None
+    next_owner: str
+    reopens_when: str
+    contacts: int
+    allowance_left: int | None
+
+    @property
+    def title(self) -> str:
+        how_long = self.is_open and self.state is not TaskState.COMPLETED
+        return f"{self.id}: {self.label}" + f", for {duration_in_words(self.age)}" * how_long
+
+    @property
+    def lines(self) -> tuple[str, ...]:
+        parts = {
+            "What was asked": self.asked,
+            "What happened": self.happened,
+            "Why it stopped": self.why_stopped,
+            "What would change that": self.what_would_change_it,
+        }
+        return tuple(f"{label}: {text}" for label, text in parts.items() if text)
+
+
+def without_values(task: Task, number: int) -> Task:
+    """For a private automation's messages, since any of the agent's words may name a customer."""
+    return replace(
+        task,
+        id=f"#{number}",
+        asked="",
+        reason="(kept private)" if task.reason else "",
+        next_owner="(kept private)" if task.next_owner else "",
+        reopens_when="",
+        strangers=[],
+        closed_because="(kept private)" if task.closed_because else "",
+    )
+
+
+def view_of(
+    task: Task, about: About, limits: Limits, now: datetime, evidence: Sequence[CheckedItem] = ()
+) -> TaskView:
+    """`evidence` is what each spot check made of its claim to be completed."""
+    faults, verdict = task.faults(limits, now), _verdict(evidence)
+    needs_attention = bool(faults) or (
+        not task.closed_because and any(item.needs_attention for item in evidence)
+    )
+    is_unfinished = task.state is not TaskState.COMPLETED or verdict is Verdict.PENDING
+    happened = [
+        *(fault_in_words(fault, task, limits, now) for fault in faults),
+        _progress(task, about, limits),
+    ]
+    return TaskView(
+        automation=about.name,
+        id=task.id,
+        state=task.state,
+        label=_label(task, verdict),
+        since=task.since,
+        age=task.age(limits, now),
+        asked=task.asked or about.promise or "The agent did not say.",
+        happened=" ".join(happened),
+        why_stopped=_why_stopped(task),
+        what_would_change_it=_way_on(task, verdict),
+        needs_attention=needs_attention,
+        is_open=needs_attention or (is_unfinished and not task.closed_because),
+        faults=faults,
+        verdict=verdict,
+        next_owner=task.next_owner,
+        reopens_when=task.reopens_when,
+        contacts=task.contacts,
+        allowance_left=task.allowance_left(limits),
+    )
+
+
+def fault_in_words(fault: Fault, task: Task, limits: Limits, now: datetime) -> str:
+    match fault:
+        case Fault.OUTSIDE_LIST:
+            who = listed([quoted(each, 80) for each in task.strangers], most=5) or "someone"
+            return f'The agent contacted {who} outside your "may_contact" list.'
+        case Fault.AFTER_ENDING:
+            return "The agent made contact after the task had ended."
+        case Fault.REPEAT:
+            return "The agent tried again while the outcome was uncertain, so it may be done twice."
+        case Fault.PAST_ALLOWANCE:
+            return "The agent went past its allowance of contacts."
+        case Fault.NO_NEXT_OWNER:
+            return "The agent stopped, and named no next owner to take it over."
+        case Fault.TOO_LONG:
+            age = duration_in_words(task.age(limits, now))
+            most = duration_in_words(limits.settings.max_age[task.state])
+            over_visits = " in all" if task.state in task.spent else ""
+            return (
+                f"It has been {STATE_WORDS[task.state]} too long: {age}{over_visits}, "
+                f"and the limit is {most}."
+            )
+
+
+def _verdict(evidence: Sequence[CheckedItem]) -> Verdict | None:
+    """The worst, so that it is verified only when every spot check says so."""
+    verdicts = {item.verdict for item in evidence}
+    worst_first = [*sorted(WRONG), Verdict.UNCHECKED, Verdict.PENDING, Verdict.VERIFIED]
+    return next((verdict for verdict in worst_first if verdict in verdicts), None)
+
+
+def _label(task: Task, verdict: Verdict | None) -> str:
+    label = STATE_WORDS[task.state]
+    if verdict is Verdict.VERIFIED:
+        label = "completed with evidence"
+    elif verdict is Verdict.UNCHECKED:
+        label += ", but the record could not be checked"
+    elif verdict in WRONG:
+        label += f", but the record disagrees ({VERDICT_WORDS[verdict]})"
+    return f"closed by you (it was {label})" if task.closed_because else label
+
+
+def _progress(task: Task, about: About, limits: Limits) -> str:
+    allowance = task.allowance(limits)
+    contacts = count_of(task.contacts, "contact") if task.contacts else "no contact"
+    allowed = "" if allowance is None else f" ({allowance:,} allowed)"
+    words = f"It began on {about.when(task.began)}, and has made {contacts}{allowed}."
+    if task.unnamed_contacts and limits.settings.may_contact:
+        words += (
+            f" For {task.unnamed_contacts:,} the agent did not say who, so we cannot tell whether "
+            "your list was kept to."
+        )
+    return words
+
+
+def _why_stopped(task: Task) -> str:
+    if task.closed_because:
+        return f"You closed it: {task.closed_because}"
+    if task.reason or task.state is TaskState.COMPLETED:
+        return task.reason
+    if task.state is TaskState.WORKING:
+        return "The agent has not said that it has stopped."
+    return "The agent gave no reason."
+
+
+def _way_on(task: Task, verdict: Verdict | None) -> str:
+    if task.closed_because:
+        return ""
+    if task.state is TaskState.COMPLETED:
+        if verdict in WRONG:
+            return "Someone puts the record right."
+        return "" if verdict is Verdict.VERIFIED else "Only the record can show that it is done."
+    way = _WAYS_ON[task.state]
+    if task.reopens_when:
+        way = f"It can go on when: {task.reopens_when.rstrip('.')}."
+    return f"{way} Next owner: {task.next_owner.rstrip('.')}." if task.next_owner else way

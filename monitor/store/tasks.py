@@ -1,0 +1,53 @@
+"""Reading and writing tasks and their histories."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+
+from pydantic import TypeAdapter
+from pydantic_core import to_json
+from sqlmodel import Session, col, func, select, update
+
+from checks.tasks.states import TaskState
+from checks.tasks.task import Task
+from monitor.store.task_tables import TaskEvent, TaskRow
+
+IS_UNFINISHED = col(TaskRow.finished_at).is_(None)
+IS_WRONG = col(TaskRow.wrong_at).is_not(None)
+_TASK = TypeAdapter(Task)
+
+
+def task_row(session: Session, automation: str, name: str) -> TaskRow | None:
+    # Renaming an automation can bring two tasks of one name together.
+    named = select(TaskRow).filter_by(automation=automation, name=name)
+    return session.exec(named.order_by(IS_UNFINISHED.desc(), col(TaskRow.id))).first()
+
+
+def task_in(row: TaskRow) -> Task:
+    return _TASK.validate_json(row.state)
+
+
+def put_task(row: TaskRow, task: Task, now: datetime) -> None:
+    is_over = task.closed_because or task.state is TaskState.COMPLETED
+    row.state = _TASK.dump_json(task).decode()
+    row.finished_at = (row.finished_at or now) if is_over and not task.breaches else None
+
+
+def add_event(
+    session: Session, row: TaskRow, kind: str, said: Mapping[str, object], now: datetime
+) -> None:
+    session.add(TaskEvent(task_id=row.id, at=now, kind=kind, said=to_json(said).decode()))
+
+
+def events_of(session: Session, row: TaskRow) -> Sequence[TaskEvent]:
+    its_own = select(TaskEvent).where(TaskEvent.task_id == row.id)
+    return session.exec(its_own.order_by(col(TaskEvent.id))).all()
+
+
+def tasks_due(session: Session) -> datetime | None:
+    is_set = col(TaskRow.judge_at).is_not(None)
+    return session.exec(select(func.min(TaskRow.judge_at)).where(is_set)).one()
+
+
+def judge_tasks_afresh(session: Session, now: datetime) -> None:
+    """For when the limits or the pauses have changed."""
+    session.exec(update(TaskRow).where(IS_UNFINISHED | IS_WRONG).values(judge_at=now))

@@ -1,0 +1,142 @@
+"""An agent's tasks: where they stand, judging them, and forgetting them."""
+
+from collections.abc import Collection, Iterable, Sequence
+from datetime import UTC, datetime, timedelta
+
+from sqlmodel import Session, col, delete, func, select
+
+from checks.spot_checks.settings import CLAIMS
+from checks.spot_checks.verdicts import CheckedItem
+from checks.tasks.settings import Tasks
+from checks.tasks.states import TaskState
+from checks.tasks.stories import MOST_TASKS_SHOWN, finding_on
+from checks.tasks.task import Limits, Task
+from checks.tasks.views import TaskView, view_of, without_values
+from monitor.alerts.incidents import report_findings
+from monitor.claims import claim_items
+from monitor.settings import Settings
+from monitor.store.absences import paused_until, pauses
+from monitor.store.task_tables import TaskEvent, TaskRow
+from monitor.store.tasks import IS_UNFINISHED, IS_WRONG, put_task, task_in
+
+OpenTask = TaskView
+LATELY = timedelta(days=7)
+_EVER = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+def limits_of(session: Session, settings: Settings, automation: str) -> Limits:
+    own = settings.automations[automation].tasks or Tasks()
+    return Limits(own, settings.conventions, pauses(session, _EVER).get(automation, ()))
+
+
+def checks_claims(settings: Settings, automation: str) -> bool:
+    return any(check.items == CLAIMS for check in settings.automations[automation].spot_check)
+
+
+def open_tasks(
+    session: Session, settings: Settings, names: Collection[str], now: datetime
+) -> list[TaskView]:
+    """Fit for a message: a private automation's tasks come without the agent's words."""
+    tasks = recent_tasks(session, settings, names, now, discreetly=True)
+    return [task for task in tasks if task.is_open]
+
+
+def recent_tasks(
+    session: Session,
+    settings: Settings,
+    names: Collection[str],
+    now: datetime,
+    *,
+    discreetly: bool = False,
+) -> list[TaskView]:
+    """The open ones and those finished lately: any in need first, then by state and age."""
+    lately = IS_UNFINISHED | (col(TaskRow.finished_at) > now - LATELY)
+    rows = session.exec(select(TaskRow).where(col(TaskRow.automation).in_(names), lately))
+    order = list(TaskState)
+    views = [
+        view
+        for name, its_own in _by_automation(rows).items()
+        for view in views_of(session, settings, name, its_own, now, discreetly=discreetly)
+    ]
+    return sorted(
+        views, key=lambda t: (not t.needs_attention, not t.is_open, order.index(t.state), -t.age)
+    )
+
+
+def views_of(
+    session: Session,
+    settings: Settings,
+    automation: str,
+    rows: Sequence[TaskRow],
+    now: datetime,
+    *,
+    discreetly: bool = False,
+) -> list[TaskView]:
+    about, limits = settings.about(automation), limits_of(session, settings, automation)
+    views = []
+    for row in rows:
+        task = task_in(row)
+        evidence = _evidence(session, settings, automation, task)
+        shown = without_values(task, row.id) if discreetly and about.private else task
+        views.append(view_of(shown, about, limits, now, evidence))
+    return views
+
+
+def judge_tasks(session: Session, settings: Settings, now: datetime) -> None:
+    """Judge the tasks that have changed or run out of time. A paused automation's wait."""
+    due = _by_automation(session.exec(select(TaskRow).where(col(TaskRow.judge_at) <= now)))
+    paused = paused_until(session, now) if due else {}
+    for name, rows in due.items():
+        if name in paused or name not in settings.automations:
+            for row in rows:
+                row.judge_at = paused.get(name)
+            continue
+        limits = limits_of(session, settings, name)
+        were_wrong = any(row.wrong_at for row in rows)
+        newly = sum(_judge(row, limits, now) for row in rows)
+        if were_wrong or any(row.wrong_at for row in rows):
+            _tell(session, settings, name, newly, now)
+
+
+def expire_tasks(session: Session, before: datetime) -> None:
+    """An unfinished task is kept whole, however old, since someone still has to deal with it."""
+    old = [col(TaskRow.finished_at) < before, ~IS_WRONG]
+    theirs = col(TaskEvent.task_id).in_(select(TaskRow.id).where(*old))
+    session.exec(delete(TaskEvent).where(theirs))
+    session.exec(delete(TaskRow).where(*old))
+
+
+def _judge(row: TaskRow, limits: Limits, now: datetime) -> bool:
+    """Whether it has a fault that the owner has not heard of."""
+    task = task_in(row)
+    faults, left = task.faults(limits, now), task.time_left(limits, now)
+    is_news = task.note_told(faults)
+    put_task(row, task, now)
+    row.wrong_at = (now if is_news else row.wrong_at or now) if faults else None
+    row.judge_at = now + left if left and left > timedelta(0) else None
+    return is_news
+
+
+def _tell(session: Session, settings: Settings, automation: str, newly: int, now: datetime) -> None:
+    its_wrong = [col(TaskRow.automation) == automation, IS_WRONG]
+    wrong = session.exec(select(func.count()).where(*its_wrong)).one()
+    newest_first = select(TaskRow).order_by(col(TaskRow.wrong_at).desc(), col(TaskRow.id))
+    rows = session.exec(newest_first.where(*its_wrong).limit(MOST_TASKS_SHOWN)).all()
+    latest = views_of(session, settings, automation, rows, now, discreetly=True)
+    finding = finding_on(settings.about(automation), latest, wrong=wrong, newly=newly)
+    report_findings(session, settings, [finding], now)
+
+
+def _evidence(
+    session: Session, settings: Settings, automation: str, task: Task
+) -> list[CheckedItem]:
+    if task.state is TaskState.COMPLETED and checks_claims(settings, automation):
+        return claim_items(session, automation, task.id)
+    return []
+
+
+def _by_automation(rows: Iterable[TaskRow]) -> dict[str, list[TaskRow]]:
+    grouped: dict[str, list[TaskRow]] = {}
+    for row in rows:
+        grouped.setdefault(row.automation, []).append(row)
+    return grouped
