@@ -14,8 +14,8 @@ from checks.settings import Duration, LocaleName, LocalPath, Names, Section, Sha
 from checks.sources import Source
 from checks.spot_checks.settings import SpotCheck
 from checks.tasks.settings import Tasks
-from monitor.drill.settings import Drill
 from monitor.settings.addresses import Address, ListenAddress, WebAddress
+from monitor.settings.drill import Drill
 from notifiers import Notifier
 
 

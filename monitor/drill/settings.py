@@ -1,5 +1,0 @@
-from checks.settings import Section
-
-
-class Drill(Section):
-    pass
