@@ -52,6 +52,8 @@ class SpotCheck(Section):
     """How far back the very first sample reaches."""
     unchanged: Names = Field(default_factory=list)
     """Record fields that must still hold what they held when the agent posted its plan."""
+    finish_within: Duration | None = None
+    """How long an agent has to finish a plan. Left out: four times `wait`."""
     no_extras: bool = False
     """Also report records that no item asked for."""
 
@@ -75,9 +77,15 @@ class SpotCheck(Section):
             )
         if self.unchanged and self.items != CLAIMS:
             raise ValueError('"unchanged" compares with an agent\'s plan. Add items = "claims".')
+        if self.finish_within is not None and self.items != CLAIMS:
+            raise ValueError('"finish_within" times an agent\'s plan. Add items = "claims".')
         if self.no_extras and not (self.items and self.record):
             raise ValueError('"no_extras" needs both "items" and "record".')
         return self
+
+    @property
+    def takes_each_claim(self) -> bool:
+        return self.items == CLAIMS and self.sample == "all"
 
     @property
     def item_columns(self) -> list[str]:

@@ -19,6 +19,16 @@ class Verdict(StrEnum):
     UNCHECKED = "unchecked"
 
 
+class Role(StrEnum):
+    """A plain item; a claim, by its outcome; or a record that nobody asked for."""
+
+    ITEM = "item"
+    DONE = "done"
+    FAILED = "failed"
+    PLANNED = "planned"
+    EXTRA = "extra"
+
+
 WRONG = frozenset({Verdict.MISMATCH, Verdict.MISSING, Verdict.DUPLICATE, Verdict.UNEXPECTED})
 COUNTED = WRONG | {Verdict.VERIFIED}
 
@@ -54,7 +64,13 @@ class CheckedItem:
     record_link: str | None = None
     decision: str | None = None
     is_open: bool = False
+    role: str = Role.ITEM
+
+    @property
+    def is_unfinished(self) -> bool:
+        """A plan with no outcome: nothing to count, but the owner must hear of it."""
+        return self.role == Role.PLANNED and self.verdict is Verdict.UNCHECKED
 
     @property
     def needs_attention(self) -> bool:
-        return self.is_open and self.verdict in WRONG
+        return self.is_open and (self.verdict in WRONG or self.is_unfinished)

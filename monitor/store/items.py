@@ -16,13 +16,14 @@ from checks.rules import Difference
 from checks.spot_checks.drawing import Pool
 from checks.spot_checks.items import Item, Items
 from checks.spot_checks.settings import SpotCheck
-from checks.spot_checks.verdicts import COUNTED, WRONG, CheckedItem, Judgement, Verdict
+from checks.spot_checks.verdicts import COUNTED, WRONG, CheckedItem, Judgement, Role, Verdict
 from monitor.store.sqlite import insert_many, stamp, update_many
 from monitor.store.tables import Draw, ItemRow, RuleSet, SpotCheckRow, VerdictRow
 
 DIFFERENCES = TypeAdapter(list[Difference])
 IS_OPEN = col(ItemRow.look_at).is_not(None)
-NEEDS_ATTENTION = IS_OPEN & col(ItemRow.verdict).in_(sorted(WRONG))
+IS_UNFINISHED = (col(ItemRow.role) == Role.PLANNED) & (col(ItemRow.verdict) == Verdict.UNCHECKED)
+NEEDS_ATTENTION = IS_OPEN & (col(ItemRow.verdict).in_(sorted(WRONG)) | IS_UNFINISHED)
 
 
 @dataclass(slots=True)
@@ -151,7 +152,7 @@ def checked_items(session: Session, *conditions: Any, most: int | None = None) -
     in_order_of_fields: list[Any] = [
         *(item.id, SpotCheckRow.automation, SpotCheckRow.name, item.key, Draw.at, item.verdict),
         *(verdict.reason, verdict.cause, verdict.differences, item.row_number, item.link),
-        *(verdict.place, verdict.link, item.decision, IS_OPEN),
+        *(verdict.place, verdict.link, item.decision, IS_OPEN, item.role),
     ]
     query = (
         select_columns(*in_order_of_fields)

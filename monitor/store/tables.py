@@ -121,6 +121,10 @@ class SpotCheckRow(Numbered, table=True):
     reaches_back: datetime | None = None
     """Items from before this belong to no pool."""
     last_draw: datetime | None = None
+    last_post: int = 0
+    """The newest post of a claim that a draw has taken in."""
+    last_sweep: datetime | None = None
+    """When the record was last searched for extras."""
 
 
 class RuleSet(Numbered, table=True):
@@ -145,7 +149,10 @@ class ItemRow(Numbered, table=True):
     """A drawn item. Its verdicts and decisions are the history; these columns sum them up."""
 
     __tablename__ = "item"
-    __table_args__ = (index_where_set("ix_item_open", "spot_check_id", "look_at"),)
+    __table_args__ = (
+        index_where_set("ix_item_open", "spot_check_id", "look_at"),
+        index_where_set("ix_item_claim", "claim_id"),
+    )
 
     spot_check_id: int = Field(foreign_key="spot_check.id")
     draw_id: int = Field(foreign_key="draw.id", index=True)
@@ -159,6 +166,8 @@ class ItemRow(Numbered, table=True):
     link: str | None = None
     role: str = Field(default="item", sa_column_kwargs={"server_default": "item"})
     """Plain "item"; a claim's "done", "failed" or "planned"; or "extra", an unasked-for record."""
+    claim_id: int | None = None
+    """No foreign key, since the claim expires and the item stays."""
     verdict: str = "pending"
     """The latest."""
     counted: str | None = None

@@ -26,6 +26,30 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("name", name=op.f("pk_channel")),
     )
     op.create_table(
+        "claim",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("automation", sa.String(), nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("outcome", sa.String(), nullable=False),
+        sa.Column("run_id", sa.String(), nullable=True),
+        sa.Column("fields", sa.JSON(), nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("planned_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("run_started_at", sa.DateTime(timezone=True), nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_claim")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_claim_name", "claim", ["automation", "name"], unique=False)
+    op.create_index("ix_claim_when", "claim", ["automation", "at"], unique=False)
+    op.create_table(
+        "claim_field",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("automation", sa.String(), nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_claim_field")),
+    )
+    op.create_index(op.f("ix_claim_field_automation"), "claim_field", ["automation"], unique=False)
+    op.create_table(
         "incident",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("subject", sa.String(), nullable=False),
@@ -139,6 +163,8 @@ def upgrade() -> None:
         sa.Column("basis", sa.String(), nullable=False),
         sa.Column("reaches_back", sa.DateTime(timezone=True), nullable=True),
         sa.Column("last_draw", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("last_post", sa.Integer(), nullable=False),
+        sa.Column("last_sweep", sa.DateTime(timezone=True), nullable=True),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_spot_check")),
     )
     op.create_index("ix_spot_check_name", "spot_check", ["automation", "name"], unique=True)
@@ -192,6 +218,19 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("automation", name=op.f("pk_watch")),
     )
     op.create_table(
+        "claim_post",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("claim_id", sa.Integer(), nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("outcome", sa.String(), nullable=True),
+        sa.Column("added", sa.JSON(), nullable=False),
+        sa.Column("conflicts", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(["claim_id"], ["claim.id"], name=op.f("fk_claim_post_claim_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_claim_post")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_claim_post_claim_id"), "claim_post", ["claim_id"], unique=False)
+    op.create_table(
         "draw",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("spot_check_id", sa.Integer(), nullable=False),
@@ -228,6 +267,31 @@ def upgrade() -> None:
     op.create_index(op.f("ix_letter_incident_id"), "letter", ["incident_id"], unique=False)
     op.create_index("ix_letter_unsent", "letter", ["sent_at", "channel"], unique=False)
     op.create_table(
+        "plan_read",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("claim_id", sa.Integer(), nullable=False),
+        sa.Column("spot_check", sa.String(), nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("records", sa.JSON(), nullable=False),
+        sa.Column("problem", sa.String(), nullable=False),
+        sa.ForeignKeyConstraint(["claim_id"], ["claim.id"], name=op.f("fk_plan_read_claim_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_plan_read")),
+    )
+    op.create_index(op.f("ix_plan_read_claim_id"), "plan_read", ["claim_id"], unique=False)
+    op.create_table(
+        "sighting",
+        sa.Column("claim_id", sa.Integer(), nullable=False),
+        sa.Column("spot_check_id", sa.Integer(), nullable=False),
+        sa.Column("key", sa.String(), nullable=False),
+        sa.Column("pooled", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(["claim_id"], ["claim.id"], name=op.f("fk_sighting_claim_id")),
+        sa.ForeignKeyConstraint(
+            ["spot_check_id"], ["spot_check.id"], name=op.f("fk_sighting_spot_check_id")
+        ),
+        sa.PrimaryKeyConstraint("claim_id", "spot_check_id", name=op.f("pk_sighting")),
+    )
+    op.create_index("ix_sighting_key", "sighting", ["spot_check_id", "key"], unique=False)
+    op.create_table(
         "task_event",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("task_id", sa.Integer(), nullable=False),
@@ -250,6 +314,7 @@ def upgrade() -> None:
         sa.Column("row_number", sa.Integer(), nullable=True),
         sa.Column("link", sa.String(), nullable=True),
         sa.Column("role", sa.String(), server_default="item", nullable=False),
+        sa.Column("claim_id", sa.Integer(), nullable=True),
         sa.Column("verdict", sa.String(), nullable=False),
         sa.Column("counted", sa.String(), nullable=True),
         sa.Column("decision", sa.String(), nullable=True),
@@ -259,6 +324,14 @@ def upgrade() -> None:
             ["spot_check_id"], ["spot_check.id"], name=op.f("fk_item_spot_check_id")
         ),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_item")),
+    )
+    op.create_index(
+        "ix_item_claim",
+        "item",
+        ["claim_id"],
+        unique=False,
+        sqlite_where=sa.text("claim_id IS NOT NULL"),
+        postgresql_where=sa.text("claim_id IS NOT NULL"),
     )
     op.create_index(op.f("ix_item_draw_id"), "item", ["draw_id"], unique=False)
     op.create_index(

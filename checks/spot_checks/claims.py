@@ -1,0 +1,89 @@
+"""What an agent says that it did, and what a later post may change of that."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from typing import Any
+
+from checks.conventions import Conventions
+from checks.spot_checks.verdicts import Role
+from checks.values import cell_text
+from checks.words import listed, quoted
+
+OUTCOMES = (Role.DONE, Role.FAILED, Role.PLANNED)
+LONGEST_ID = 200
+USUAL_RUN = timedelta(hours=1)
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    id: str
+    outcome: str = Role.DONE.value
+    run_id: str | None = None
+    fields: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def values(self) -> dict[str, str]:
+        return self.fields | ({"run_id": self.run_id} if self.run_id else {})
+
+
+Conflict = dict[str, str]
+"""A "field", the value that was "kept", and the one that was "posted"."""
+
+
+@dataclass(frozen=True, slots=True)
+class Held:
+    """What the record held at a plan, or why we do not know."""
+
+    records: Sequence[tuple[str | None, dict[str, str]]] = ()
+    """Each matching record's own id, if it has one, and its fields that must not move."""
+    problem: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class StoredClaim:
+    number: int
+    claim: Claim
+    at: datetime
+    """When its outcome arrived, or its plan while it has no other."""
+    planned_at: datetime | None = None
+    run_started_at: datetime | None = None
+    held: Held | None = None
+
+    @property
+    def began(self) -> datetime:
+        """No record from before this is its work."""
+        return self.planned_at or self.run_started_at or self.at - USUAL_RUN
+
+
+def claim_from(posted: Mapping[str, Any]) -> Claim:
+    """Raises ValueError with the rest of a sentence that begins "The claim"."""
+    fields = {name: cell_text(value, Conventions()) for name, value in posted.items()}
+    name, run_id = fields.pop("id", "").strip(), fields.pop("run_id", "").strip()
+    outcome = fields.pop("outcome", "").strip()
+    if not name or not isinstance(posted["id"], str):
+        raise ValueError('has no "id". Give each claim one of its own, as text or a number.')
+    if max(len(name), len(run_id)) > LONGEST_ID:
+        raise ValueError(f'has too long an "id" or "run_id". Use at most {LONGEST_ID} characters.')
+    if outcome and outcome.lower() not in OUTCOMES:
+        cure = f"Write {listed(map(quoted, OUTCOMES), 'or')}."
+        raise ValueError(f'has an unknown "outcome": {quoted(outcome, 80)}. {cure}')
+    return Claim(name, outcome.lower() or Role.DONE.value, run_id or None, fields)
+
+
+def amended(first: Claim, later: Claim, *, was_planned: bool) -> tuple[Claim, list[Conflict]]:
+    """The first values stand. Only the post that finishes a plan may add to them."""
+    standing = first
+    if first.outcome == Role.PLANNED and later.outcome != Role.PLANNED:
+        added = {name: value for name, value in later.fields.items() if name not in first.fields}
+        standing = Claim(
+            first.id, later.outcome, first.run_id or later.run_id, first.fields | added
+        )
+    kept, posted = standing.values, later.values
+    if not (was_planned and later.outcome == Role.PLANNED):
+        kept["outcome"], posted["outcome"] = standing.outcome, later.outcome
+    return standing, [
+        {"field": name, "kept": kept.get(name, ""), "posted": value}
+        for name, value in posted.items()
+        if value != kept.get(name, "")
+    ]

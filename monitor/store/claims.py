@@ -1,0 +1,76 @@
+"""Finding stored claims, and forgetting old ones."""
+
+from collections.abc import Collection, Iterator
+from datetime import datetime
+from typing import Any
+
+from sqlmodel import Session, col, delete, select, update
+
+from checks.heartbeats.watch import Outcome
+from checks.runs import Signal
+from checks.spot_checks.claims import Claim
+from checks.spot_checks.verdicts import Role
+from monitor.store.claim_tables import ClaimPost, ClaimRow, PlanRead, Sighting
+from monitor.store.runs import IDS_AT_ONCE
+from monitor.store.tables import ItemRow, Ping, RunRow
+
+
+def among(column: Any, values: Collection[object]) -> Iterator[Any]:
+    """Conditions that together cover the values, since one query takes only so many."""
+    listed = list(values)
+    for first in range(0, len(listed), IDS_AT_ONCE):
+        yield col(column).in_(listed[first : first + IDS_AT_ONCE])
+
+
+def claims_named(session: Session, automation: str, names: Collection[str]) -> dict[str, ClaimRow]:
+    its_own = select(ClaimRow).where(ClaimRow.automation == automation)
+    return {
+        row.name: row
+        for named in among(ClaimRow.name, names)
+        for row in session.exec(its_own.where(named))
+    }
+
+
+def as_claim(row: ClaimRow) -> Claim:
+    return Claim(row.name, row.outcome, row.run_id, row.fields)
+
+
+def run_starts(
+    session: Session, automation: str, run_ids: Collection[str]
+) -> dict[str | None, datetime]:
+    """When each of these runs began; and under None, the oldest run that is still going."""
+    runs = select(RunRow).where(RunRow.automation == automation)
+    going = {
+        run.run_id: run.started_at
+        for run in session.exec(runs.where(RunRow.outcome == Outcome.RUNNING))
+    }
+    starts = {
+        run.run_id: run.started_at
+        for named in among(RunRow.run_id, run_ids)
+        for run in session.exec(runs.where(named))
+    }
+    # A ping that was answered a moment ago has not become a run yet.
+    pings = select(Ping.signal, Ping.run_id, Ping.at).where(Ping.automation == automation)
+    for signal, run_id, at in session.exec(pings.order_by(col(Ping.id))):
+        if signal == Signal.START:
+            going[run_id] = at
+            starts[run_id] = starts.get(run_id) or at
+        elif signal != Signal.LOG:
+            going.pop(run_id, None)
+    starts[None] = min(filter(None, going.values()), default=None)
+    return {run_id: at for run_id, at in starts.items() if at}
+
+
+def wake_finished_plans(session: Session, numbers: Collection[int], now: datetime) -> None:
+    """Have another look at these claims' items, if they were plans when we last looked."""
+    for numbered in among(ClaimRow.id, numbers):
+        finished = select(ClaimRow.id).where(numbered, ClaimRow.outcome != Role.PLANNED)
+        behind = [col(ItemRow.claim_id).in_(finished), col(ItemRow.role) == Role.PLANNED]
+        session.exec(update(ItemRow).where(*behind).values(look_at=now))
+
+
+def expire_claims(session: Session, before: datetime) -> None:
+    old = col(ClaimRow.at) < before
+    for table in (ClaimPost, PlanRead, Sighting):
+        session.exec(delete(table).where(col(table.claim_id).in_(select(ClaimRow.id).where(old))))
+    session.exec(delete(ClaimRow).where(old))
