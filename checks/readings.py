@@ -21,9 +21,10 @@ class Row:
     """The service's own lasting name for it. Never a position."""
     link: str | None = None
     aliases: Mapping[str, Sequence[str]] | None = None
-    """Other values that it answers to as a key, by column: secondary emails, merged ids."""
+    """Other values that it answers to, by column: secondary emails, merged ids, labels."""
     history: Mapping[str, Sequence[tuple[datetime, str]]] | None = None
-    """What each column was set to and when, oldest first, where the source remembers."""
+    """What each column was set to and when, oldest first, where the source remembers.
+    A value's aliases come just before it, with the same time."""
 
 
 @dataclass(frozen=True, slots=True)

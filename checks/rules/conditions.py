@@ -47,24 +47,53 @@ def conditions_of(rule: Rule, found: Operand, items: Reading, own_row: bool) -> 
         yield _filled_in(found)
     if rule.blank:
         yield _empty(found)
+    for condition in _demands(rule, found, items, operand):
+        yield _met_by_any_alias(condition, found)
+    for value in rule.not_one_of or ():
+        yield _met_by_every_alias(_other_than(operand(value), found, rule), found)
+    for value in rule.not_contains or ():
+        yield _met_by_every_alias(_lacks(operand(value), found, rule), found)
+
+
+def _demands(
+    rule: Rule, found: Operand, items: Reading, operand: Callable[[Constant], Operand]
+) -> Iterator[Condition]:
     if rule.same_as is not None:
         yield _same(same_as_operand(rule.same_as, rule, items), found, rule)
     if rule.equals is not None:
         yield _same(operand(rule.equals), found, rule)
     if rule.one_of:
         yield _one_of([operand(value) for value in rule.one_of], found, rule)
-    for value in rule.not_one_of or ():
-        yield _other_than(operand(value), found, rule)
     for value in rule.contains or ():
         yield _contains(operand(value), found, rule)
-    for value in rule.not_contains or ():
-        yield _lacks(operand(value), found, rule)
     if rule.at_least is not None:
         yield _bounded(operand(rule.at_least), found, rule, is_floor=True)
     if rule.at_most is not None:
         yield _bounded(operand(rule.at_most), found, rule, is_floor=False)
     if rule.like is not None:
         yield _like(operand(rule.like), found)
+
+
+def _met_by_any_alias(plain: Condition, found: Operand) -> Condition:
+    def condition(item: Row, record: Row) -> Fault | None:
+        fault = plain(item, record)
+        if fault and record.aliases and not all(plain(item, r) for r in found.respelled(record)):
+            return None
+        return fault
+
+    return condition
+
+
+def _met_by_every_alias(plain: Condition, found: Operand) -> Condition:
+    def condition(item: Row, record: Row) -> Fault | None:
+        if (fault := plain(item, record)) or not record.aliases:
+            return fault
+        for other in found.respelled(record):
+            if fault := plain(item, other):
+                return fault._replace(explanation=f"It also holds {quoted(found.text(other))}.")
+        return None
+
+    return condition
 
 
 def _is_junk(text: str) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from checks.rules.model import Rule
 from checks.rules.operands import Operand
-from checks.rules.patterns import is_edge, places_of, words_of
+from checks.rules.patterns import ends_whole, places_of, starts_whole, words_of
 from checks.values import read_list
 from checks.values.spelling import folded
 
@@ -19,13 +19,13 @@ _SEPARATOR = re.compile(r"[;|]|,(?!\d{2})")
 _SENTENCE = re.compile(r"[.!?](?:\s|$)|[@<]")
 _MOST_WORDS_IN_A_MEMBER = 4
 _NUMBER_GOES_ON = re.compile(r"\d[.,]\d")
-_ADDRESS = re.compile(r"[\w+'-]+(?:\.[\w+'-]+)*@[\w-]+(?:\.[\w-]+)+")
-_AROUND_AN_ADDRESS = re.compile(r"""[\s,;:<>()\[\]"|]+""")
 
 
 def has(text: str, part: str, as_list: bool, rule: Rule) -> bool:
     if not as_list:
-        return part in text if rule.as_ == "exact" else _occurs(folded(part), folded(text))
+        if rule.as_ != "exact":
+            return _occurs(folded(part), folded(text))
+        return _occurs(part, text) if "@" in part else part in text
     form = str.strip if rule.as_ == "exact" else folded
     if text.startswith("[{"):  # Some services list their tags as objects: [{"name": "VIP"}].
         return form(json.dumps(part.strip(), ensure_ascii=False)) in form(text)
@@ -62,12 +62,10 @@ def _reads_as_members(text: str) -> bool:
 
 
 def _occurs(words: str, text: str) -> bool:
-    """Whether folded words stand in a folded text, and not as part of something longer."""
-    if "@" in words and len(words) < 255 and _ADDRESS.fullmatch(words):
-        return any(words == word.strip(".!?'") for word in _AROUND_AN_ADDRESS.split(text))
+    """Whether words stand in a text, and not as part of something longer."""
     return any(
-        is_edge(text, start)
-        and is_edge(text, end := start + len(words))
+        starts_whole(words, text, start)
+        and ends_whole(words, text, end := start + len(words))
         and not _NUMBER_GOES_ON.fullmatch(text[max(start - 2, 0) : start + 1])
         and not _NUMBER_GOES_ON.match(text, end - 1)
         for start in places_of(words, text, 0)

@@ -103,8 +103,7 @@ class Expectations:
         tests = [test for test in self._tests if test.field == field]
         if not tests or not record.history:
             return None
-        found = tests[0].found
-        headers = [slot.name for slot in found.slots] or [found.name]
+        headers = tests[0].found.headers
         history = {name: record.history[name] for name in headers if name in record.history}
         moments = sorted({moment for changes in history.values() for moment, _ in changes})
         changed = None
@@ -112,11 +111,9 @@ class Expectations:
             # An older value that is gone so soon may be one that the automation itself overwrote.
             if since and start < since and end < since + _OUTLASTS_THE_AUTOMATION:
                 continue
-            then = {
-                name: next((value for at, value in reversed(changes) if at <= start), "")
-                for name, changes in history.items()
-            }
-            if _all_hold(tests, item, Row(record.cells | then)):
+            held = {name: _held_at(start, changes) for name, changes in history.items()}
+            then = {name: spellings[-1] for name, spellings in held.items()}
+            if _all_hold(tests, item, Row(record.cells | then, aliases=held)):
                 changed = end
         return changed
 
@@ -140,6 +137,12 @@ class Expectations:
                     "shifted, or the automation writes to the wrong one."
                 )
         return None
+
+
+def _held_at(moment: datetime, changes: Sequence[tuple[datetime, str]]) -> list[str]:
+    """Every spelling of what a field held then."""
+    latest = max((at for at, _ in changes if at <= moment), default=None)
+    return [value for at, value in changes if at == latest] or [""]
 
 
 def _all_hold(tests: Sequence[_Test], item: Row, record: Row) -> bool:

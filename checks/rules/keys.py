@@ -263,6 +263,6 @@ def _shown(sides: Sequence[Operand], row: Row) -> str:
     """The cells that make a key, as they are spelled."""
     parts = []
     for side in sides:
-        headers = dict.fromkeys(cell.name for cell in side.slots or [side])
+        headers = dict.fromkeys(side.headers)
         parts.append(" ".join(row.cells.get(header, "").strip() for header in headers).strip())
     return " / ".join(filter(None, parts))

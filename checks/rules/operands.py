@@ -1,7 +1,7 @@
 """The two sides of a rule: a column, several columns combined, or a value from checks.toml."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 
@@ -59,6 +59,16 @@ class Operand:
     @property
     def slots(self) -> list["Operand"]:
         return [piece for piece in self.pieces if isinstance(piece, Operand)]
+
+    @property
+    def headers(self) -> list[str]:
+        return [column.name for column in self.slots or [self]]
+
+    def respelled(self, row: Row) -> Iterator[Row]:
+        """The row once for each alias of these columns, with that alias in its cell."""
+        for header in self.headers:
+            for alias in (row.aliases or {}).get(header, ()):
+                yield Row(row.cells | {header: alias})
 
     def pattern(self, row: Row) -> Pattern:
         return Pattern(

@@ -8,6 +8,15 @@ from checks.values.spelling import folded
 
 # Scripts from U+2E80 up put no spaces between words, so each character stands as one.
 _WORD = re.compile(r"\d+|[^\W\d_\u2e80-\U0010ffff]+|[^\W\d_]")
+_OPENS_WITH_ADDRESS = re.compile(r"[\w.+'-]+@")
+_ENDS_WITH_ADDRESS = re.compile(r"@[\w.-]+\Z")
+_ADDRESS_BEGAN = re.compile(r"[^\W\u2e80-\U0010ffff](?:\.|[+'-]{0,3})\Z")
+# What follows "ana@x.com" is more of a domain, unless it ends the name of a file.
+_ADDRESS_GOES_ON = re.compile(
+    r"[a-z\d-]{0,63}\.(?!(?:csv|docx?|eml|html?|ics|jpe?g|json|msg|od[st]|pdf|png|pptx?|rtf|txt"
+    r"|vcf|xlsx?|xml|zip)\b)[a-z]{2}",
+    re.IGNORECASE,
+)
 
 
 def words_of(text: str) -> list[str]:
@@ -26,8 +35,8 @@ class _Stretch:
     def stands_at(self, text: str, start: int) -> bool:
         return (
             text.startswith(self.text, start)
-            and (not self.whole_start or is_edge(text, start))
-            and (not self.whole_end or is_edge(text, start + len(self.text)))
+            and (not self.whole_start or starts_whole(self.text, text, start))
+            and (not self.whole_end or ends_whole(self.text, text, start + len(self.text)))
         )
 
 
@@ -83,7 +92,21 @@ def _stretch(pieces: list[tuple[str, bool]], is_first: bool, is_last: bool) -> _
     return _Stretch(text, is_first or pieces[0][1], is_last or pieces[-1][1])
 
 
-def is_edge(text: str, place: int) -> bool:
+def starts_whole(part: str, text: str, start: int) -> bool:
+    """Whether a part found there is not the tail of a word, or of an address: jo.ana@x.com."""
+    return _is_edge(text, start) and not (
+        _OPENS_WITH_ADDRESS.match(part) and _ADDRESS_BEGAN.search(text, max(start - 4, 0), start)
+    )
+
+
+def ends_whole(part: str, text: str, end: int) -> bool:
+    """Whether a part found there is not the head of a word, or of an address: ana@x.com.au."""
+    return _is_edge(text, end) and not (
+        _ENDS_WITH_ADDRESS.search(part) and _ADDRESS_GOES_ON.match(text, end)
+    )
+
+
+def _is_edge(text: str, place: int) -> bool:
     """Whether no run of letters, and no run of digits, carries on across this place."""
     return not (0 < place < len(text) and _WORD.fullmatch(text, place - 1, place + 1))
 

@@ -12,6 +12,7 @@ from checks.readings import CannotCheck, Reading, Request
 from checks.rules import Rules, columns_of, find_column, item_columns_of, row_filter
 from checks.runs import RunReading
 from checks.settings import Duration, LocaleName, Section, Zone
+from checks.values import storable
 
 
 class Source(Section, ABC):
@@ -74,7 +75,7 @@ class Source(Section, ABC):
             needed = [*request.columns, *columns_of(self.where), *item_columns_of(self.where)]
             needed += [time_column] if time_column else []
             request = replace(request, columns=list(dict.fromkeys(needed)))
-        reading = self.fetch(request)
+        reading = _made_storable(self.fetch(request))
         if time_column:
             reading = replace(reading, time_column=find_column(time_column, reading))
         if not self.where:
@@ -86,3 +87,16 @@ class Source(Section, ABC):
     def read_runs(self, since: datetime, bookmark: str, now: datetime) -> RunReading:
         """Get a platform's runs: from `bookmark` on, or from `since` when that is empty."""
         raise CannotCheck(f'"{self.name}" keeps no list of runs.')
+
+
+def _made_storable(reading: Reading) -> Reading:
+    columns = [storable(name) for name in reading.columns]
+    are_names_mended = columns != list(reading.columns)
+    for row in reading.rows:
+        # One look at the whole row costs a fraction of a look at each cell.
+        whole = "".join(row.cells.values())
+        if are_names_mended or storable(whole) != whole:
+            row.cells = {storable(name): storable(cell) for name, cell in row.cells.items()}
+        if row.id or row.link:
+            row.id, row.link = (text and storable(text) for text in (row.id, row.link))
+    return replace(reading, columns=list(dict.fromkeys(columns)), place=storable(reading.place))

@@ -1,7 +1,7 @@
 """Reading one typed value, and telling a wrong write from another spelling."""
 
 from checks.values.bools import read_bool
-from checks.values.cells import cell_text
+from checks.values.cells import cell_text, storable
 from checks.values.comparing import comparer, key_form, tidy
 from checks.values.guessing import guess_kind
 from checks.values.lists import read_list
@@ -25,5 +25,6 @@ __all__ = [
     "read_list",
     "read_number",
     "read_period",
+    "storable",
     "tidy",
 ]

@@ -1,6 +1,7 @@
 """Typed cells from workbooks, databases and APIs, as text that reads back rightly."""
 
 import json
+import re
 from collections.abc import Mapping
 from datetime import date, time, timedelta
 from decimal import Decimal
@@ -10,12 +11,20 @@ from checks.values.numbers import number_text, points_are_decimal
 
 # Past this, writing every zero out could take all the memory there is.
 _LARGEST_EXPONENT = 400
+_UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
+
+
+def storable(text: str) -> str:
+    """JSON and file names can hold a NUL or half a character, which UTF-8 or SQL would refuse."""
+    if text.isascii() and "\0" not in text:
+        return text
+    return _UNSTORABLE.sub("\ufffd", text)
 
 
 def cell_text(value: object, conventions: Conventions) -> str:
     match value:
         case str():
-            return value
+            return storable(value)
         case None:
             return ""
         case bool():
@@ -31,7 +40,7 @@ def cell_text(value: object, conventions: Conventions) -> str:
             return f"{sign}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
         case bytes() | bytearray() | memoryview():
             try:
-                return bytes(value).decode()
+                return storable(bytes(value).decode())
             except UnicodeDecodeError:
                 return value.hex()
         case list() | tuple() | Mapping():

@@ -125,8 +125,9 @@ class Columns:
             if changes := (record.properties_with_history or {}).get(column.held.name):
                 newest_first = sorted(changes, key=lambda change: change.timestamp, reverse=True)
                 history[name] = [
-                    (change.timestamp, self._spellings(change.value, column)[0])
+                    (change.timestamp, spelling)
                     for change in reversed(newest_first)
+                    for spelling in reversed(self._spellings(change.value, column))
                 ]
         return Row(cells, None, record.id, record.url, aliases or None, history or None)
 

@@ -304,3 +304,10 @@ def test_the_version_is_a_setting(crm, version, path):
 def test_a_bad_setting_names_its_cure(crm, settings, cure):
     with pytest.raises(ValidationError, match=cure):
         source(crm, type="hubspot", **settings)
+
+
+def test_a_choices_history_has_both_of_its_spellings(crm):
+    crm.properties["contacts"].append(defined("tier", "Level", "enumeration", {"t1": "Gold"}))
+    crm.add(email="ana@example.com", history={"tier": [("2026-03-02T10:00:00Z", "t1")]})
+    [row] = read(crm, by("email", "ana@example.com", columns=["tier"])).rows
+    assert [value for _, value in row.history["tier"]] == ["Gold", "t1"]
