@@ -14,6 +14,7 @@ from monitor.spot_checks.timing import keep_schedule
 from monitor.store import Store
 from monitor.store.items import spot_check_row
 from monitor.store.tables import Channel, Incident, Letter, Problem, SpotCheckRow, WatchRow
+from monitor.store.tasks import judge_tasks_afresh
 
 
 def adopt(store: Store, settings: Settings, now: datetime, *, retrying: bool = True) -> None:
@@ -27,6 +28,7 @@ def adopt(store: Store, settings: Settings, now: datetime, *, retrying: bool = T
                 row = spot_check_row(session, name, check.name)
                 keep_schedule(row, check, settings, now)
                 row.retry_at = None if retrying else row.retry_at
+        judge_tasks_afresh(session, now)
         make_appointments(session, settings, now)
         if retrying:
             retry_at_once(session)

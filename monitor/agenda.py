@@ -18,6 +18,8 @@ from monitor.store import Store
 from monitor.store.absences import paused_until
 from monitor.store.items import IS_OPEN
 from monitor.store.tables import Appointment, Incident, ItemRow, Ping, SpotCheckRow, WatchRow
+from monitor.store.tasks import tasks_due
+from monitor.tasks import judge_tasks
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,14 +41,16 @@ def judgement_due(session: Session) -> datetime | None:
         session.exec(
             select(func.min(Incident.wake_at)).where(col(Incident.closed_at).is_(None))
         ).one(),
+        tasks_due(session),
     ]
     return min(filter(None, times), default=None)
 
 
 def judge(store: Store, settings: Settings, now: datetime) -> None:
-    """All the work that needs no network: pings, deadlines and reminders."""
+    """All the work that needs no network: pings, deadlines, tasks and reminders."""
     with store.writing() as session:
         judge_heartbeats(session, settings, now)
+        judge_tasks(session, settings, now)
         follow_up(session, settings, now)
 
 

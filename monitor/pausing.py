@@ -6,6 +6,7 @@ from sqlmodel import Session, select
 
 from monitor.alerts.incidents import open_incidents
 from monitor.store.tables import Pause, WatchRow
+from monitor.store.tasks import judge_tasks_afresh
 
 
 def pause_until(session: Session, automation: str, end: datetime, now: datetime) -> None:
@@ -22,6 +23,7 @@ def end_pause(session: Session, automation: str, now: datetime) -> bool:
         pause.end = now
     if watch := session.get(WatchRow, automation):
         watch.judge_at = now
+    judge_tasks_afresh(session, now)
     for incident in open_incidents(session):
         if automation in incident.automations:
             incident.wake_at = now

@@ -11,12 +11,14 @@ from checks.heartbeats.stories import problem_story
 from checks.heartbeats.timeline import Timeline
 from checks.heartbeats.watch import Pulse, Run
 from checks.spot_checks.verdicts import CheckedItem, Verdict
+from checks.tasks.views import TaskView
 from checks.words import count_of
 from monitor.heartbeats import caught_up
 from monitor.settings import Settings
 from monitor.store.items import IS_OPEN, checked_items
 from monitor.store.runs import read_inbox
 from monitor.store.tables import Channel, Draw, Letter, Problem, SpotCheckRow, WatchRow
+from monitor.tasks import recent_tasks
 
 RECENT = timedelta(days=7)
 
@@ -45,10 +47,11 @@ class Standing:
     heartbeats: Sequence[HeartbeatStanding]
     items: Sequence[CheckedItem]
     problems: Sequence[Unseen]
+    tasks: Sequence[TaskView]
 
     @property
     def is_wrong(self) -> bool:
-        return any(item.needs_attention for item in self.items) or any(
+        return any(each.needs_attention for each in (*self.items, *self.tasks)) or any(
             each.state in (Pulse.SILENT, Pulse.FAILING) for each in self.heartbeats
         )
 
@@ -90,6 +93,7 @@ def standing(
         heartbeats,
         _recent_items(session, settings, names, now) if items is None else items,
         problems,
+        recent_tasks(session, settings, names, now),
     )
 
 

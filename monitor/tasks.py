@@ -5,7 +5,6 @@ from datetime import UTC, datetime, timedelta
 
 from sqlmodel import Session, col, delete, func, select
 
-from checks.spot_checks.settings import CLAIMS
 from checks.spot_checks.verdicts import CheckedItem
 from checks.tasks.settings import Tasks
 from checks.tasks.states import TaskState
@@ -13,7 +12,7 @@ from checks.tasks.stories import MOST_TASKS_SHOWN, finding_on
 from checks.tasks.task import Limits, Task
 from checks.tasks.views import TaskView, view_of, without_values
 from monitor.alerts.incidents import report_findings
-from monitor.claims import claim_items
+from monitor.claims import claim_checks, claim_items
 from monitor.settings import Settings
 from monitor.store.absences import paused_until, pauses
 from monitor.store.task_tables import TaskEvent, TaskRow
@@ -27,10 +26,6 @@ _EVER = datetime(1970, 1, 1, tzinfo=UTC)
 def limits_of(session: Session, settings: Settings, automation: str) -> Limits:
     own = settings.automations[automation].tasks or Tasks()
     return Limits(own, settings.conventions, pauses(session, _EVER).get(automation, ()))
-
-
-def checks_claims(settings: Settings, automation: str) -> bool:
-    return any(check.items == CLAIMS for check in settings.automations[automation].spot_check)
 
 
 def open_tasks(
@@ -130,7 +125,7 @@ def _tell(session: Session, settings: Settings, automation: str, newly: int, now
 def _evidence(
     session: Session, settings: Settings, automation: str, task: Task
 ) -> list[CheckedItem]:
-    if task.state is TaskState.COMPLETED and checks_claims(settings, automation):
+    if task.state is TaskState.COMPLETED and claim_checks(settings, automation):
         return claim_items(session, automation, task.id)
     return []
 

@@ -48,12 +48,13 @@ def finding_on(about: About, latest: Sequence[TaskView], *, wrong: int, newly: i
         return Finding(subject, State.FINE, "", story, (about.name,))
     counts = Counter(fault for task in latest for fault in task.faults)
     faults = [fault for fault, _ in counts.most_common(3)]
-    happened = f"{count_of(wrong, 'task needs', 'tasks need')} you."
+    in_need = f"{count_of(wrong, 'task needs', 'tasks need')} you"
+    headline = f"a task {_HEADLINES[faults[0]]}" if wrong == 1 and faults else in_need
+    happened = f"{in_need}."
     if 0 < newly < wrong:
         happened += f" {count_of(newly, 'is', 'are')} new, and listed first."
     if wrong > len(latest):
         happened += f" Here are {len(latest)}; for all of them: {about.command('tasks')}"
-    headline = f"a task {_HEADLINES[faults[0]]}" if wrong == 1 else f"{wrong:,} tasks need you"
     story = Story(
         f"{about.name}: {headline}",
         about.expected(" ".join(_PROMISES[fault] for fault in faults)),

@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from checks.conventions import Conventions
+from checks.spot_checks.claims import LONGEST_ID
 from checks.tasks.contacts import contacts_in
 from checks.tasks.states import TaskState, parse_state
-from checks.values import cell_text
+from checks.values import cell_text, read_list
 from checks.values.spelling import folded
-from checks.words import quoted, shortened
+from checks.words import shortened
 
-LONGEST_ID = 200
 LONGEST_TEXT = 2000
 MOST_CONTACTS = 1000
 
@@ -33,13 +33,13 @@ class Update:
 def read_update(posted: Mapping[str, object]) -> Update:
     """Raises a ValueError that names the cause and the cure."""
     contacted = _contacts(posted.get("contacted"))
-    fields = {name: _text(name, value) for name, value in posted.items() if name != "contacted"}
+    fields = {name: _text(value) for name, value in posted.items() if name != "contacted"}
     task_id, state, asked, reason, next_owner, reopens_when = (
-        shortened(fields.pop(name, "").strip(), LONGEST_TEXT)
+        shortened(" ".join(fields.pop(name, "").split()), LONGEST_TEXT)
         for name in ("id", "state", "asked", "reason", "next_owner", "reopens_when")
     )
-    if not task_id:
-        raise ValueError('It has no "id". Give each task one, and use it in every post.')
+    if not task_id or isinstance(posted["id"], bool | list):
+        raise ValueError('It has no "id". Give each task one, as text or a number.')
     if len(task_id) > LONGEST_ID:
         raise ValueError(f'Its "id" is too long. Keep it to {LONGEST_ID} characters.')
     return Update(
@@ -55,15 +55,15 @@ def read_update(posted: Mapping[str, object]) -> Update:
 
 
 def _contacts(value: object) -> tuple[str, ...]:
+    if isinstance(value, str) and value.startswith('["'):
+        value = read_list(value)
     entries = value if isinstance(value, list) else [value]
-    texts = [shortened(_text("contacted", entry), LONGEST_TEXT) for entry in entries]
+    texts = [shortened(_text(entry), LONGEST_TEXT) for entry in entries]
     contacts = tuple(contact for text in texts for contact in contacts_in(text))
     if len(contacts) > MOST_CONTACTS:
         raise ValueError(f'"contacted" holds over {MOST_CONTACTS:,} contacts. Post fewer at once.')
     return contacts
 
 
-def _text(name: str, value: object) -> str:
-    if isinstance(value, dict | list):
-        raise ValueError(f"{quoted(name, 40)} holds a list or an object. Send text or a number.")
+def _text(value: object) -> str:
     return cell_text(value, Conventions())

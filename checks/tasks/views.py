@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from checks.durations import duration_in_words
 from checks.findings import About
 from checks.spot_checks.stories import VERDICT_WORDS
-from checks.spot_checks.verdicts import WRONG, CheckedItem, Verdict
+from checks.spot_checks.verdicts import WRONG, CheckedItem, Role, Verdict
 from checks.tasks.states import TaskState
 from checks.tasks.task import Fault, Limits, Task
 from checks.words import count_of, listed, quoted
@@ -72,7 +72,7 @@ def without_values(task: Task, number: int) -> Task:
     """For a private automation's messages, since any of the agent's words may name a customer."""
     return replace(
         task,
-        id=f"#{number}",
+        id=f"no. {number}",
         asked="",
         reason="(kept private)" if task.reason else "",
         next_owner="(kept private)" if task.next_owner else "",
@@ -90,7 +90,8 @@ def view_of(
     needs_attention = bool(faults) or (
         not task.closed_because and any(item.needs_attention for item in evidence)
     )
-    is_unfinished = task.state is not TaskState.COMPLETED or verdict is Verdict.PENDING
+    awaits_evidence = verdict in (Verdict.PENDING, Verdict.UNCHECKED)
+    is_unfinished = task.state is not TaskState.COMPLETED or awaits_evidence
     happened = [
         *(fault_in_words(fault, task, limits, now) for fault in faults),
         _progress(task, about, limits),
@@ -142,7 +143,8 @@ def fault_in_words(fault: Fault, task: Task, limits: Limits, now: datetime) -> s
 
 def _verdict(evidence: Sequence[CheckedItem]) -> Verdict | None:
     """The worst, so that it is verified only when every spot check says so."""
-    verdicts = {item.verdict for item in evidence}
+    # An honest failure posted under the same id is verified too, and proves no completion.
+    verdicts = {item.verdict for item in evidence if item.role == Role.DONE}
     worst_first = [*sorted(WRONG), Verdict.UNCHECKED, Verdict.PENDING, Verdict.VERIFIED]
     return next((verdict for verdict in worst_first if verdict in verdicts), None)
 

@@ -9,6 +9,7 @@ from checks.heartbeats.watch import Pulse
 from checks.spot_checks.stories import VERDICT_WORDS, difference_in_words
 from checks.spot_checks.verdicts import WRONG, CheckedItem, Verdict
 from checks.words import count_of, listed, shortened
+from monitor.cli.task_lists import show_briefly, task_as_json
 from monitor.cli.terminal import say
 from monitor.settings import Settings
 from monitor.spot_checks.looking import Result
@@ -47,6 +48,7 @@ def as_json(standing: Standing, results: Sequence[Result] = ()) -> dict[str, Any
             for each in standing.heartbeats
         ],
         "items": [item_as_json(item) for item in standing.items],
+        "tasks": [task_as_json(task) for task in standing.tasks],
         "problems": standing.problems,
         "draws": [
             {
@@ -101,6 +103,9 @@ def show(
             _show_items(items, about, most)
             if not check.items:
                 say('    With no "items", rows that never arrived cannot be seen.')
+        tasks = [task for task in standing.tasks if task.automation == name]
+        if tasks or settings.automations[name].tasks:
+            show_briefly(tasks, about, most)
         for problem in standing.problems:
             if problem.automation == name:
                 say(f"  Could not check: {problem.message}", colour="yellow")
@@ -120,8 +125,11 @@ def _show_heartbeat(heartbeat: HeartbeatStanding, about: About) -> None:
     say(f"  Did it run? {words[0].upper()}{words[1:]}.{told}", colour=colour)
     if heartbeat.reason:
         say(f"    {heartbeat.reason}")
-    if heartbeat.failure:
-        for line in heartbeat.failure.text.strip().splitlines()[-10:]:
+    if (failure := heartbeat.failure) and (error := failure.text.strip()):
+        is_explained = heartbeat.state is Pulse.FAILING
+        earlier = f"Its last failed run, on {about.when(failure.at)}, said:"
+        say(f"    {'It said:' if is_explained else earlier}")
+        for line in error.splitlines()[-10:]:
             say(f"    | {shortened(line, 500)}")
 
 
@@ -162,7 +170,9 @@ def show_item(item: CheckedItem, indent: str = "") -> None:
     lines = [f"{difference_in_words(each)} {each.explanation}" for each in item.differences]
     lines = lines or [item.reason]
     if item.verdict in WRONG:
-        lines.append(f"Look in {item.place}. {item.record_link or ''}" if item.place else "")
+        if item.place and not any(item.place in line for line in lines):
+            lines.append(f"Look in {item.place}.")
+        lines.append(item.record_link or "")
     for line in filter(None, lines):
         say(f"{indent}  {line}".rstrip())
 
@@ -175,7 +185,7 @@ def _show_conclusion(standing: Standing) -> None:
         say("Something is wrong, as shown above.", colour="red", bold=True)
     elif standing.is_unsure:
         say("Nothing was found wrong, but not everything could be checked.", colour="yellow")
-    elif looked:
+    elif looked or standing.tasks:
         say("Nothing was found wrong.", colour="green")
     else:
         say("There was nothing to check yet.")

@@ -1,5 +1,6 @@
 """Reading and writing tasks and their histories."""
 
+import re
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 
@@ -7,8 +8,11 @@ from pydantic import TypeAdapter
 from pydantic_core import to_json
 from sqlmodel import Session, col, func, select, update
 
+from checks.findings import About
 from checks.tasks.states import TaskState
 from checks.tasks.task import Task
+from checks.words import quoted
+from monitor.errors import Refusal
 from monitor.store.task_tables import TaskEvent, TaskRow
 
 IS_UNFINISHED = col(TaskRow.finished_at).is_(None)
@@ -20,6 +24,18 @@ def task_row(session: Session, automation: str, name: str) -> TaskRow | None:
     # Renaming an automation can bring two tasks of one name together.
     named = select(TaskRow).filter_by(automation=automation, name=name)
     return session.exec(named.order_by(IS_UNFINISHED.desc(), col(TaskRow.id))).first()
+
+
+def task_called(session: Session, about: About, name: str) -> TaskRow:
+    """By its id, or by the "no. 12" that stands for it in a private automation's messages."""
+    row = task_row(session, about.name, name)
+    if row is None and (number := re.fullmatch(r"(?:no. )?([0-9]{1,15})", name)) and about.private:
+        row = session.get(TaskRow, int(number[1]))
+    if row is None or row.automation != about.name:
+        raise Refusal(
+            f"{about.name} has no task {quoted(name)}. To list them: {about.command('tasks')}"
+        )
+    return row
 
 
 def task_in(row: TaskRow) -> Task:
