@@ -1,18 +1,144 @@
-"""Observed failure rates."""
+"""Observed failure rates, and what happens when one is above its owner's limit."""
 
-from datetime import datetime
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Collection
+from datetime import UTC, datetime, timedelta, tzinfo
 
 from sqlmodel import Session
 
+from checks.figures import RECENT_WEEKS, WEEKS, Cause, Figures, Kind, Week, percent, rate_in_words
+from checks.findings import Finding, State, Story
+from checks.rates import Tally
 from checks.spot_checks.settings import Sample, SpotCheck
+from checks.spot_checks.verdicts import Verdict
+from checks.words import quoted
+from monitor.alerts.incidents import report_findings
 from monitor.settings import Settings
+from monitor.store import counts
+from monitor.store.counts import Fault
+from monitor.store.runs import count_runs
+
+LARGER_SAMPLE = 4
+_FAULTS: dict[str, str] = {
+    "near_miss": "a key that is spelled differently in the record",
+    "unfinished": "a plan that was never finished",
+    Verdict.MISSING: "nothing arrived in the record",
+    Verdict.DUPLICATE: "it was written more than once",
+    Verdict.UNEXPECTED: "a record that should not be there",
+    Verdict.MISMATCH: "a wrong value",
+}
+
+
+def figures_of(session: Session, settings: Settings, automation: str, now: datetime) -> Figures:
+    return figures_of_each(session, settings, [automation], now)[automation]
+
+
+def figures_of_each(
+    session: Session, settings: Settings, names: Collection[str], now: datetime
+) -> dict[str, Figures]:
+    starts = [weeks_before(now, age, settings.timezone) for age in range(WEEKS, 0, -1)]
+    runs = count_runs(session, names, starts[-1], now)
+    late = counts.judged_since_drawn(session, names, starts[0], starts[-1])
+    faults = counts.faults(session, names, starts[0], now)
+    found = {
+        name: Figures(
+            [Week(start) for start in starts],
+            runs[name],
+            {check.name: Tally() for check in settings.automations[name].spot_check},
+            late[name],
+            _commonest(faults[name]),
+        )
+        for name in names
+    }
+    for draw in counts.counted_draws(session, names, starts[0], now):
+        figures, tally = found[draw.automation], _tally(draw)
+        week = figures.weeks[bisect_left(starts, draw.at) - 1]
+        week.tally += tally
+        week.items.update(draw.items)
+        if week is figures.week:
+            so_far = figures.by_spot_check.get(draw.spot_check, Tally())
+            figures.by_spot_check[draw.spot_check] = so_far + tally
+    return found
+
+
+def weeks_before(now: datetime, weeks: int, zone: tzinfo) -> datetime:
+    """On the owner's clock, so that no hour falls between two reports when the clocks change."""
+    return (now.astimezone(zone) - timedelta(weeks=weeks)).astimezone(UTC)
 
 
 def sample_size(
     session: Session, settings: Settings, automation: str, check: SpotCheck, now: datetime
 ) -> Sample:
-    return check.sample
+    limit = settings.automations[automation].max_failure_rate
+    if limit is None or check.sample == "all":
+        return check.sample
+    rate = _recent(session, settings, automation, now).rate
+    return check.sample * LARGER_SAMPLE if rate and rate > limit else check.sample
 
 
 def tell_of_rate(session: Session, settings: Settings, automation: str, now: datetime) -> None:
-    pass
+    """Alert once the rate is surely above the limit, and not again until it has been below."""
+    limit, subject = settings.automations[automation].max_failure_rate, f"rate:{automation}"
+    recent = Tally() if limit is None else _recent(session, settings, automation, now)
+    estimate = recent.estimate
+    if limit is None or estimate is None or estimate.rate <= limit:
+        story = Story(f"{automation} is no longer above its failure limit")
+        finding = Finding(subject, State.FINE, "", story, (automation,))
+    elif estimate.low > limit:
+        story = _too_high(session, settings, automation, recent, limit, now)
+        finding = Finding(subject, State.WRONG, "failure_rate", story, (automation,), once=True)
+    else:
+        return
+    report_findings(session, settings, [finding], now)
+
+
+def recent_in_words(recent: Tally) -> str:
+    about = "" if recent.is_exact else f"about {percent(recent.rate, fine=True)}, "
+    return (
+        f"In the last four weeks {recent.wrong:,} of {recent.judged:,} checked were wrong: "
+        f"{about}{rate_in_words(recent)}."
+    )
+
+
+def _too_high(
+    session: Session, settings: Settings, name: str, recent: Tally, limit: float, now: datetime
+) -> Story:
+    about, most = settings.about(name), percent(limit, fine=True)
+    faults = counts.faults(session, [name], weeks_before(now, RECENT_WEEKS, about.zone), now)
+    cause = _commonest(faults[name])
+    happened = recent_in_words(recent)
+    if any(check.sample != "all" for check in settings.automations[name].spot_check):
+        happened += " While it stays above the limit, we draw four times as many items."
+    return Story(
+        f"{name}: the failure rate is above your limit of {most}",
+        about.expected(f"At most {most} of its items should be wrong."),
+        happened,
+        f"Most often, {cause.what}. {cause.explanation}".strip()
+        if cause
+        else "Your notes on the wrong items may show what they share.",
+        about.task(
+            "mend the automation itself, since this is too many to be bad luck. "
+            f"To see the wrong items: {about.command('review')}"
+        ),
+    )
+
+
+def _recent(session: Session, settings: Settings, automation: str, now: datetime) -> Tally:
+    start = weeks_before(now, RECENT_WEEKS, settings.timezone)
+    return sum(map(_tally, counts.counted_draws(session, [automation], start, now)), Tally())
+
+
+def _tally(draw: counts.CountedDraw) -> Tally:
+    return Tally.of_draw(draw.pool, draw.items[Kind.JUDGED], draw.items[Kind.WRONG])
+
+
+def _commonest(faults: Counter[Fault]) -> Cause | None:
+    causes = Counter[tuple[str, str]]()
+    for fault, times in faults.items():
+        in_general = _FAULTS.get(fault.cause, _FAULTS[fault.verdict])
+        what = f"a wrong {quoted(fault.field, 60)}" if fault.field else in_general
+        # A person's "wrong" is no cause.
+        if fault.field or fault.cause not in ("", "asked", "answered"):
+            causes[what, fault.explanation] += times
+    return next((Cause(*words, times) for words, times in causes.most_common(1)), None)

@@ -1,3 +1,192 @@
-from monitor.cli.options import Commands
+"""The commands that sum up the history: report and export."""
 
-COMMANDS: Commands = []
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, TextIO
+
+import typer
+
+from monitor.cli.options import (
+    DEFAULT_CONFIG,
+    AnyAutomation,
+    AsJson,
+    Commands,
+    Config,
+    chosen,
+    opened,
+    settings_in,
+)
+from monitor.cli.terminal import complain, progress, say, say_json
+from monitor.errors import Refusal
+
+if TYPE_CHECKING:
+    from datetime import datetime
+
+    from monitor.settings import Settings
+    from monitor.store import Store
+    from notifiers.message import Message
+
+
+class Half(StrEnum):
+    ITEMS = "items"
+    RUNS = "runs"
+
+
+def report(
+    send: Annotated[bool, typer.Option("--send", help="Send it to the report's channels.")] = False,
+    html: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Save the email, to open in a browser.")
+    ] = None,
+    as_json: AsJson = False,
+    config: Config = DEFAULT_CONFIG,
+) -> None:
+    """Show the weekly report for the seven days up to now.
+
+    Example: recordcheck report --html report.html
+    """
+    from monitor import agenda
+    from monitor.clock import wall_clock
+    from monitor.reports import forms
+    from monitor.reports.gathering import gather
+
+    settings, now = settings_in(config), wall_clock()
+    if send and not settings.report_channels:
+        raise Refusal(
+            "There is nowhere to send the report. Add a [notify.NAME] to checks.toml, and name it "
+            'under [report] if "notify" is set there. To save it: recordcheck report --html FILE'
+        )
+    with opened(settings) as store:
+        with store.reading() as session:
+            due = agenda.judgement_due(session)
+        # With no daemon beside us, stored pings and passed deadlines are not yet runs.
+        if due and due <= now:
+            agenda.judge(store, settings, now)
+        with store.reading() as session:
+            weekly = gather(session, settings, now)
+        message = forms.as_message(weekly) if html or send else None
+        if message and html:
+            with _saving(html, settings, config, "utf-8") as file:
+                file.write(message.full_html or "")
+        if as_json:
+            say_json(forms.as_json(weekly))
+        else:
+            say(f"{weekly.verdict}." if message else forms.as_text(weekly).rstrip())
+        tell = complain if as_json else say
+        if html:
+            tell(f"Saved the report to {html}.")
+        if message and send:
+            outcomes = _send(store, settings, message, now)
+            for went, words in outcomes:
+                (tell if went else complain)(words)
+            raise typer.Exit(0 if all(went for went, _ in outcomes) else 3)
+
+
+def export(
+    automation: AnyAutomation = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Save it to this file.")
+    ] = None,
+    only: Annotated[Half | None, typer.Option(help="Leave out the other half.")] = None,
+    as_json: Annotated[
+        bool | None,
+        typer.Option("--json/--csv", help="CSV, unless the file's name ends in .json."),
+    ] = None,
+    config: Config = DEFAULT_CONFIG,
+) -> None:
+    """Write out every checked item and run, as CSV or JSON.
+
+    Example: recordcheck export --output history.csv
+    """
+    from sqlmodel import select
+
+    from monitor.export import items_of, runs_of, write_csv, write_json
+    from monitor.secrets import remember_secrets
+    from monitor.store.tables import Key
+
+    settings = settings_in(config)
+    is_a_file = automation and automation.lower().endswith((".csv", ".json"))
+    if is_a_file and automation and not output and automation not in settings.automations:
+        automation, output = None, Path(automation)
+    names = chosen(automation, settings)
+    if as_json is None:
+        as_json = output is not None and output.suffix.lower() == ".json"
+    with (
+        opened(settings) as store,
+        store.reading() as session,
+        # Without this mark at its start, Excel garbles every accent.
+        _saving(output, settings, config, "utf-8" if as_json else "utf-8-sig") as file,
+    ):
+        remember_secrets(session.exec(select(Key.value)))
+        halves = {Half.ITEMS: items_of, Half.RUNS: runs_of}
+        history = {half.value: halves[half](session, names) for half in ([only] if only else Half)}
+        if as_json:
+            write_json(file, history)
+        else:
+            write_csv(file, history, settings.timezone)
+    if output:
+        say(f"Saved the history to {output}.")
+
+
+def _send(
+    store: "Store", settings: "Settings", message: "Message", now: "datetime"
+) -> list[tuple[bool, str]]:
+    """For each channel, whether the report went, and that in words."""
+    from sqlmodel import col, select
+
+    from checks.words import moment_in_words
+    from monitor.alerts.batching import REPORT
+    from monitor.alerts.delivery import retry_at_once
+    from monitor.alerts.incidents import post
+    from monitor.checking import send_what_is_owed
+    from monitor.clock import wall_clock
+    from monitor.store.tables import Channel, Letter
+
+    with store.writing() as session:
+        post(session, settings.report_channels, message, now, REPORT)
+        retry_at_once(session)
+    with progress("Sending"):
+        send_what_is_owed(store, settings, wall_clock)
+    with store.reading() as session:
+        ours = select(Letter.channel).where(Letter.kind == REPORT, Letter.written_at == now)
+        sent = set(session.exec(ours.where(col(Letter.sent_at).is_not(None))))
+        troubles = dict(session.exec(select(Channel.name, Channel.problem)).all())
+    why = "The running recordcheck is still busy sending."
+    if settings.quiet_hours and (end := settings.quiet_hours.end_after(now, settings.timezone)):
+        why = f"Your quiet hours last until {moment_in_words(end, settings.timezone)}."
+    kept = "It is kept, and `recordcheck run` or the next `recordcheck check` will send it."
+    return [
+        (True, f'Sent the report to "{name}". {troubles.get(name, "")}'.strip())
+        if name in sent
+        else (False, f'The report has not reached "{name}" yet. {troubles.get(name, why)} {kept}')
+        for name in settings.report_channels
+    ]
+
+
+@contextmanager
+def _saving(
+    path: Path | None, settings: "Settings", config: Path, encoding: str
+) -> Iterator[TextIO]:
+    """The file, or standard output when none is named."""
+    if path is None:
+        yield sys.stdout
+        return
+    sources = (getattr(source, "path", None) for source in settings.sources.values())
+    in_use = [config, config.with_name(".env"), settings.database, *filter(None, sources)]
+    if path.resolve() in {Path(each).resolve() for each in in_use}:
+        raise Refusal(f"recordcheck reads {path}, so it will not write over it. Use another name.")
+    try:
+        # It holds customers' values.
+        path.touch(mode=0o600)
+        with path.open("w", encoding=encoding, errors="replace", newline="") as file:
+            yield file
+    except OSError as error:
+        raise Refusal(
+            f"{path} cannot be written ({error.strerror}). Check that its folder exists, and "
+            "that no other program has the file open."
+        ) from None
+
+
+COMMANDS: Commands = [report, export]

@@ -1,0 +1,43 @@
+"""Twelve weeks as bars, for the email, and as one line of characters where there is no room."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from checks.figures import Week
+
+TALLEST_BAR = 44
+SHORTEST_BAR = 5
+# With a lower ceiling, one fault in a thousand would tower like a disaster.
+LOWEST_CEILING = 0.2
+_BLOCKS = "▂▃▄▅▆▇"
+
+
+@dataclass(frozen=True, slots=True)
+class Bar:
+    label: str
+    """The percentage wrong, without its sign. Empty when nothing was judged."""
+    height: int = 0
+    """In pixels. Nought when nothing was wrong."""
+
+
+def bars_of(weeks: Sequence[Week]) -> list[Bar]:
+    rates = [week.tally.rate for week in weeks]
+    ceiling = max([LOWEST_CEILING, *filter(None, rates)])
+    return [_bar(rate, ceiling) for rate in rates]
+
+
+def line_of(weeks: Sequence[Week]) -> str:
+    """A dot for a week with nothing judged, and a line for one with nothing wrong."""
+    return "".join(
+        _BLOCKS[(bar.height - 1) * len(_BLOCKS) // TALLEST_BAR]
+        if bar.height
+        else ("_" if bar.label else ".")
+        for bar in bars_of(weeks)
+    )
+
+
+def _bar(rate: float | None, ceiling: float) -> Bar:
+    if not rate:
+        return Bar("" if rate is None else "0")
+    label = "<1" if rate < 0.01 else f"{min(100 * rate, 99):.0f}" if rate < 1 else "100"
+    return Bar(label, max(round(TALLEST_BAR * rate / ceiling), SHORTEST_BAR))

@@ -1,0 +1,176 @@
+"""One report as an email, as text, as a short chat message and as JSON."""
+
+import re
+from binascii import b2a_qp
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from checks.figures import Kind, Week
+from checks.heartbeats.watch import Outcome
+from checks.rates import Tally
+from checks.words import count_of, listed, shortened
+from monitor.reports.chart import bars_of, line_of
+from monitor.reports.concerns import task_detail
+from monitor.reports.report import Entry, Mark, Report
+from monitor.secrets import without_secrets
+from notifiers.message import Message, Part, is_web_link, one_line
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
+# Gmail clips at 102 KB. The rest is for headers, and for what servers add on the way.
+MOST_BYTES = 97_000
+MOST_IN_CHAT = 5
+MOST_RATES_IN_CHAT = 25
+
+
+@dataclass(frozen=True, slots=True)
+class Room:
+    """How many of each thing are shown. The worst always come first."""
+
+    cards: int
+    """Automations in full. The others get one line each."""
+    lines: int
+    others: int
+    """Concerns, open tasks and blind spots, each."""
+
+
+def as_message(report: Report) -> Message:
+    for room in _rooms(len(report.entries)):
+        text, html = as_text(report, room), _as_html(report, room)
+        if _size_as_sent(text) + _size_as_sent(html) <= MOST_BYTES:
+            break
+    return Message(
+        f"Weekly report: {report.verdict}",
+        "problem" if report.mark is Mark.NEEDS_YOU else "notice",
+        tuple(_short_form(report)),
+        f"{report.period}. For all of it: recordcheck report",
+        text,
+        html,
+    )
+
+
+def as_text(report: Report, room: Room | None = None) -> str:
+    """With no `room`, nothing is left out."""
+    lists = (report.entries, report.concerns, report.tasks, report.blind_spots)
+    everything = max(map(len, lists))
+    return _render("report.txt", report, room or Room(everything, 0, everything))
+
+
+def as_json(report: Report) -> dict[str, Any]:
+    return {
+        "verdict": report.verdict,
+        "start": report.start,
+        "end": report.end,
+        "automations": [_entry_as_json(entry, report) for entry in report.entries],
+        "needs_you": [
+            {"automations": each.automations, "title": each.title, "text": each.text}
+            for each in report.concerns
+        ],
+        "not_seen": [asdict(each) for each in report.blind_spots],
+        "off_seconds": round(report.off_for.total_seconds()),
+        "tip": report.tip or None,
+    }
+
+
+def _rooms(automations: int) -> Iterator[Room]:
+    """From the most generous down. Every automation keeps a line for as long as can be."""
+    for cards, others in ((20, 20), (10, 10), (5, 6), (2, 4), (0, 2)):
+        yield Room(cards, automations, others)
+    while automations := automations * 3 // 4:
+        yield Room(0, automations, 2)
+
+
+def _as_html(report: Report, room: Room) -> str:
+    from css_inline import inline
+
+    page = inline(_render("report.html", report, room), load_remote_stylesheets=False)
+    # One space says the same as the template's indents, and a mail's bytes are few.
+    return re.sub(r"\s*\n\s*", "\n", page)
+
+
+def _render(template: str, report: Report, room: Room) -> str:
+    return _templates().get_template(template).render(report=report, room=room)
+
+
+def _size_as_sent(text: str) -> int:
+    """Under the worse of mail's two encodings."""
+    data = text.replace("\n", "\r\n").encode(errors="replace")
+    return max(len(b2a_qp(data)), len(data) * 78 // 57)
+
+
+def _short_form(report: Report) -> Iterator[Part]:
+    for concern in report.concerns[:MOST_IN_CHAT]:
+        links = (concern.link,) if concern.link else ()
+        command = "" if links else concern.command
+        yield Part("Needs you", f"{concern.title}. {concern.next_step} {command}".strip(), links)
+    rates = [
+        " ".join([f"{each.name} ({each.mark}):", each.summary, each.figures.claims]).strip()
+        for each in report.entries
+    ]
+    unseen = [
+        f"{listed(each.automations, most=5)}: {each.text}".removeprefix(": ")
+        for each in report.blind_spots
+    ]
+    for label, lines, most in (
+        ("Each automation", rates, MOST_RATES_IN_CHAT),
+        ("Open tasks", [f"{report.tasks_by_state}."] if report.tasks else [], 1),
+        ("What we could not see", unseen, MOST_IN_CHAT),
+    ):
+        if lines:
+            more = [f"And {len(lines) - most:,} more."] if len(lines) > most else []
+            yield Part(label, "\n".join([*lines[:most], *more]))
+
+
+def _entry_as_json(entry: Entry, report: Report) -> dict[str, Any]:
+    figures, runs = entry.figures, entry.figures.runs
+    return {
+        "name": entry.name,
+        "state": entry.mark.name.lower(),
+        "runs": runs[Outcome.OK] + runs[Outcome.FAILED],
+        "missed": runs[Outcome.MISSED],
+        "errors": runs[Outcome.FAILED],
+        "unknown": runs[Outcome.UNKNOWN],
+        "paused_seconds": round(entry.paused_for.total_seconds()),
+        **_week_as_json(figures.week),
+        "change": figures.change and figures.change[0],
+        "judged_late": {
+            kind.value: figures.judged_late[kind] for kind in (Kind.JUDGED, Kind.WRONG)
+        },
+        "commonest_cause": figures.cause and asdict(figures.cause),
+        "open_tasks": sum(task.automation == entry.name for task in report.tasks),
+        "twelve_weeks": _tally_as_json(figures.overall),
+        "weeks": [{"start": week.start, **_week_as_json(week)} for week in figures.weeks],
+    }
+
+
+def _week_as_json(week: Week) -> dict[str, Any]:
+    return {**_tally_as_json(week.tally), **{kind.value: week.items[kind] for kind in Kind}}
+
+
+def _tally_as_json(tally: Tally) -> dict[str, Any]:
+    estimate = tally.estimate
+    shares = asdict(estimate) if estimate else dict.fromkeys(("rate", "low", "high"))
+    counts = {"pool": tally.pool, "judged": tally.judged, "wrong": tally.wrong}
+    return {**counts, **shares, "exact": tally.is_exact}
+
+
+@cache
+def _templates() -> "Environment":
+    from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
+
+    environment = Environment(
+        loader=PackageLoader("monitor.reports"),
+        autoescape=select_autoescape(["html"]),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        # Before escaping, which would disguise a secret that has an ampersand in it.
+        finalize=lambda value: without_secrets(value) if type(value) is str else value,
+    )
+    helpers = (bars_of, count_of, is_web_link, line_of, listed, shortened, task_detail)
+    environment.globals |= {helper.__name__: helper for helper in helpers}
+    environment.filters |= {"line": one_line, "number": "{:,}".format}
+    return environment

@@ -1,0 +1,135 @@
+"""Puts a report together, from the database alone."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from sqlmodel import Session, func, select
+
+from checks.conventions import Period
+from checks.durations import duration_in_words
+from checks.figures import Figures, Kind, percent
+from checks.heartbeats.watch import Outcome
+from checks.spot_checks.settings import SpotCheck
+from checks.words import listed
+from monitor.links import automation_path, page_link
+from monitor.presence import WORTH_MENTIONING
+from monitor.rates import figures_of_each, weeks_before
+from monitor.reports.blind_spots import Limit, limits_of, time_within
+from monitor.reports.concerns import concerns_of
+from monitor.reports.report import BlindSpot, Entry, Mark, Report
+from monitor.settings import Settings
+from monitor.settings.model import Automation
+from monitor.standing import standing
+from monitor.store.absences import absences, paused_until, pauses
+from monitor.store.tables import SpotCheckRow, Uptime
+from monitor.tasks import open_tasks
+
+
+def gather(session: Session, settings: Settings, now: datetime) -> Report:
+    names, week = list(settings.automations), Period(weeks_before(now, 1, settings.timezone), now)
+    figures = figures_of_each(session, settings, names, now)
+    current = standing(session, settings, now, items=[])
+    tasks = open_tasks(session, settings, names, now)
+    concerns = concerns_of(session, settings, current, figures, tasks, now)
+    in_need = {name for concern in concerns for name in concern.automations}
+    pulses = {each.automation: each.state for each in current.heartbeats}
+    all_pauses, paused_now = pauses(session, week.start), paused_until(session, now)
+    spot_checks: dict[str, dict[str, SpotCheckRow]] = defaultdict(dict)
+    for row in session.exec(select(SpotCheckRow)):
+        spot_checks[row.automation][row.name] = row
+
+    entries, limited = [], defaultdict[Limit, list[str]](list)
+    for name, automation in settings.automations.items():
+        its, paused_for = figures[name], time_within(all_pauses.get(name, ()), week)
+        about, pulse = settings.about(name), pulses.get(name)
+        limits = list(limits_of(automation, about, its, pulse, spot_checks[name], paused_for, week))
+        for limit in limits:
+            limited[limit].append(name)
+        mark = _mark(its, limits, is_paused=name in paused_now)
+        entries.append(
+            Entry(
+                name,
+                automation.promise,
+                Mark.NEEDS_YOU if name in in_need else mark,
+                its,
+                has_heartbeat=bool(automation.heartbeat or its.runs),
+                has_spot_check=bool(automation.spot_check or its.overall.pool),
+                notes=[*its.notes, *_over_limit(automation, its)],
+                paused_for=paused_for,
+                link=page_link(settings, automation_path(name)),
+            )
+        )
+
+    off_for = _time_off(session, week)
+    gaps_first = sorted(limited, key=lambda limit: not limit.is_gap)
+    blind_spots = [BlindSpot(limited[limit], limit.text) for limit in gaps_first]
+    if off_for >= WORTH_MENTIONING:
+        off = (
+            f"recordcheck itself was off for {duration_in_words(off_for)}, and took no pings then."
+        )
+        blind_spots.insert(0, BlindSpot([], off))
+    worst = list(dict.fromkeys(name for concern in concerns for name in concern.automations))
+    entries.sort(key=lambda entry: _place(entry, worst))
+    tip, link = _tip(settings, figures), page_link(settings, "/")
+    return Report(
+        *week, settings.timezone, concerns, entries, tasks, blind_spots, off_for, tip, link
+    )
+
+
+def _mark(figures: Figures, limits: Sequence[Limit], *, is_paused: bool) -> Mark:
+    items, runs = figures.week.items + figures.judged_late, figures.runs
+    if items[Kind.WRONG] or items[Kind.EXTRA] or runs[Outcome.FAILED] or runs[Outcome.MISSED]:
+        return Mark.HAD_FAULTS
+    if is_paused:
+        return Mark.PAUSED
+    if any(limit.is_gap for limit in limits):
+        return Mark.UNSEEN
+    return Mark.FINE if items[Kind.JUDGED] or runs[Outcome.OK] else Mark.IDLE
+
+
+def _place(entry: Entry, worst: list[str]) -> tuple[float, ...]:
+    among_concerns = worst.index(entry.name) if entry.name in worst else 0
+    return list(Mark).index(entry.mark), among_concerns, -(entry.figures.week.tally.rate or 0)
+
+
+def _over_limit(automation: Automation, figures: Figures) -> list[str]:
+    limit, rate = automation.max_failure_rate, figures.recent.rate
+    is_sampled = any(check.sample != "all" for check in automation.spot_check)
+    if limit is None or rate is None or rate <= limit or not is_sampled:
+        return []
+    return [
+        f"At about {percent(rate, fine=True)} in the last four weeks it is above your limit of "
+        f"{percent(limit, fine=True)}, so we draw four times as many items."
+    ]
+
+
+def _time_off(session: Session, week: Period) -> timedelta:
+    """Only since the daemon first ran, and none for those who use `check --due` in its place."""
+    first = session.exec(select(func.min(Uptime.start))).one()
+    since = max(first or week.end, week.start)
+    return time_within(absences(session, since, week.end), week)
+
+
+def _tip(settings: Settings, figures: dict[str, Figures]) -> str:
+    names = [
+        name
+        for name, automation in settings.automations.items()
+        if any(
+            _could_check_all(check, settings)
+            and (tally := figures[name].by_spot_check[check.name]).pool > tally.judged > 0
+            for check in automation.spot_check
+        )
+    ]
+    if not names:
+        return ""
+    return (
+        f"For {listed(names, most=5)} we read both sides whole anyway, so "
+        'sample = "all" costs nothing more and gives an exact rate.'
+    )
+
+
+def _could_check_all(check: SpotCheck, settings: Settings) -> bool:
+    sides = [settings.sources.get(name or "") for name in (check.items, check.record)]
+    is_sampled = check.sample != "all" and not check.ask
+    return is_sampled and all(source.read_whole for source in sides if source)

@@ -1,0 +1,151 @@
+"""What a report holds, and its one sentence of verdict."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta, tzinfo
+from enum import Enum, IntEnum, auto
+
+from checks.figures import Figures, Kind
+from checks.findings import Detail
+from checks.heartbeats.watch import Outcome
+from checks.tasks.views import TaskView
+from checks.words import count_of, listed, shortened
+
+
+class Mark(Enum):
+    """An automation's week in a sign and a word, worst first."""
+
+    NEEDS_YOU = ("✕", "Needs you")
+    HAD_FAULTS = ("!", "Had faults")
+    UNSEEN = ("?", "Not fully seen")
+    PAUSED = ("‖", "Paused")
+    FINE = ("✓", "No fault found")
+    IDLE = ("–", "Nothing to check")
+
+    def __str__(self) -> str:
+        return " ".join(self.value)
+
+
+class Gravity(IntEnum):
+    """Worst first."""
+
+    STOPPED = auto()
+    TOO_OFTEN_WRONG = auto()
+    WRONG_ITEMS = auto()
+    STUCK_TASKS = auto()
+    UNREADABLE = auto()
+    UNDELIVERED = auto()
+    QUESTIONS = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Concern:
+    """Something that is waiting for the owner."""
+
+    gravity: Gravity
+    automations: Sequence[str]
+    title: str
+    """A sentence without its full stop, fit for the subject line."""
+    text: str
+    next_step: str
+    command: str = ""
+    link: tuple[str, str] | None = None
+    """A label and an address, shown in place of the command."""
+    details: Sequence[Detail] = ()
+    size: int = 1
+
+
+@dataclass(frozen=True, slots=True)
+class BlindSpot:
+    automations: Sequence[str]
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """One automation's week."""
+
+    name: str
+    promise: str
+    mark: Mark
+    figures: Figures
+    has_heartbeat: bool
+    has_spot_check: bool
+    notes: Sequence[str]
+    paused_for: timedelta
+    link: str | None
+
+    @property
+    def summary(self) -> str:
+        said = [self.figures.ran] if self.has_heartbeat else []
+        return " ".join([*said, self.figures.was_right] if self.has_spot_check else said)
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    start: datetime
+    end: datetime
+    zone: tzinfo
+    concerns: Sequence[Concern]
+    entries: Sequence[Entry]
+    """Worst first."""
+    tasks: Sequence[TaskView]
+    blind_spots: Sequence[BlindSpot]
+    off_for: timedelta
+    tip: str
+    link: str | None
+
+    @property
+    def period(self) -> str:
+        start, end = self.start.astimezone(self.zone), self.end.astimezone(self.zone)
+        return f"{start.day} {start:%b} to {end.day} {end:%b %Y}"
+
+    @property
+    def runs(self) -> Counter[Outcome]:
+        return sum((entry.figures.runs for entry in self.entries), Counter[Outcome]())
+
+    @property
+    def items(self) -> Counter[Kind]:
+        """All that were judged this week, so that none slips between two reports."""
+        each = (entry.figures.week.items + entry.figures.judged_late for entry in self.entries)
+        return sum(each, Counter[Kind]())
+
+    @property
+    def mark(self) -> Mark:
+        marks = {entry.mark for entry in self.entries} - {Mark.PAUSED}
+        worst = next((mark for mark in Mark if mark in marks), Mark.IDLE)
+        return Mark.NEEDS_YOU if self.concerns else worst
+
+    @property
+    def verdict(self) -> str:
+        runs, items = self.runs, self.items
+        if self.concerns:
+            first, others = shortened(self.concerns[0].title, 120), len(self.concerns) - 1
+            more = f", and {count_of(others, 'more thing needs', 'more things need')} you"
+            return first + more if others else first
+        if self.mark is Mark.HAD_FAULTS:
+            faults = _counts(
+                (items[Kind.WRONG], "wrong item"),
+                (items[Kind.EXTRA], "extra record"),
+                (runs[Outcome.FAILED], "failed run"),
+                (runs[Outcome.MISSED], "missed run"),
+            )
+            return f"Nothing needs you now, but the week had {faults}"
+        seen = _counts((runs[Outcome.OK], "run"), (items[Kind.JUDGED], "checked item"))
+        if self.mark is Mark.UNSEEN:
+            if seen:
+                return "Nothing was found wrong, but not everything was checked"
+            return "Nothing was checked this week, so we cannot say that all is well"
+        if seen:
+            return f"Nothing was found wrong in {seen}"
+        return "There was nothing to check this week"
+
+    @property
+    def tasks_by_state(self) -> str:
+        states = Counter(task.label for task in self.tasks)
+        return "; ".join(f"{number:,} {label}" for label, number in states.most_common())
+
+
+def _counts(*counts: tuple[int, str]) -> str:
+    return listed(count_of(number, noun) for number, noun in counts if number)

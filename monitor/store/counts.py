@@ -1,0 +1,109 @@
+"""Drawn items, counted in the database so that a large history stays out of memory."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import groupby
+from typing import Any
+
+from sqlalchemy import Select, select
+from sqlalchemy.orm import aliased
+from sqlmodel import Session, col, func
+
+from checks.figures import Kind, kinds_of
+from checks.spot_checks.verdicts import COUNTED, WRONG
+from monitor.store.tables import Decision, Draw, ItemRow, SpotCheckRow, VerdictRow
+
+_STATE: list[Any] = [ItemRow.role, ItemRow.counted, ItemRow.verdict, ItemRow.decision]
+
+
+@dataclass(frozen=True, slots=True)
+class CountedDraw:
+    automation: str
+    spot_check: str
+    at: datetime
+    pool: int
+    items: Counter[Kind]
+
+
+@dataclass(frozen=True, slots=True)
+class Fault:
+    """One way in which an item was wrong."""
+
+    verdict: str
+    cause: str
+    field: str = ""
+    explanation: str = ""
+
+
+def counted_draws(
+    session: Session, names: Collection[str], start: datetime, end: datetime
+) -> Iterator[CountedDraw]:
+    draw = [Draw.id, SpotCheckRow.automation, SpotCheckRow.name, Draw.at, Draw.pool]
+    query = _drawn(names, start, end, *draw, *_STATE, func.count())
+    rows = session.connection().execute(
+        query.group_by(col(Draw.id), col(SpotCheckRow.id), *_STATE).order_by(col(Draw.id))
+    )
+    for about, groups in groupby(rows, key=lambda row: row[1:5] + row[:1]):
+        items = Counter[Kind]()
+        for *_, role, counted, latest, decision, number in groups:
+            items.update(dict.fromkeys(kinds_of(role, counted, latest, decision), number))
+        automation, spot_check, at, pool, _ = about
+        yield CountedDraw(automation, spot_check, at, pool, items)
+
+
+def judged_since_drawn(
+    session: Session, names: Collection[str], start: datetime, end: datetime
+) -> dict[str, Counter[Kind]]:
+    """Items drawn in that period, and first found right or wrong only after its end."""
+    verdicts = select(col(VerdictRow.item_id)).where(col(VerdictRow.verdict).in_(sorted(COUNTED)))
+    answers = select(col(Decision.item_id)).where(col(Decision.decision).in_(["right", "wrong"]))
+    later = verdicts.where(col(VerdictRow.at) > end).union(answers.where(col(Decision.at) > end))
+    query = _drawn(names, start, end, SpotCheckRow.automation, *_STATE, func.count()).where(
+        col(ItemRow.id).in_(later),
+        ~verdicts.where(col(VerdictRow.item_id) == ItemRow.id, col(VerdictRow.at) <= end).exists(),
+        ~answers.where(col(Decision.item_id) == ItemRow.id, col(Decision.at) <= end).exists(),
+    )
+    found: dict[str, Counter[Kind]] = defaultdict(Counter)
+    for automation, *state, number in session.connection().execute(
+        query.group_by(col(SpotCheckRow.automation), *_STATE)
+    ):
+        found[automation].update(dict.fromkeys(kinds_of(*state), number))
+    return found
+
+
+def faults(
+    session: Session, names: Collection[str], start: datetime, end: datetime
+) -> dict[str, Counter[Fault]]:
+    """Of the items that count as wrong, as each was when it was first found so."""
+    any_verdict = aliased(VerdictRow)
+    first = select(func.min(any_verdict.id)).where(
+        col(any_verdict.item_id) == ItemRow.id, col(any_verdict.verdict) == ItemRow.counted
+    )
+    said = [VerdictRow.cause, VerdictRow.differences]
+    query = (
+        _drawn(names, start, end, SpotCheckRow.automation, *said, *_STATE)
+        .join(VerdictRow, col(VerdictRow.id) == first.correlate(ItemRow).scalar_subquery())
+        .where(col(ItemRow.counted).in_(sorted(WRONG)))
+    )
+    found: dict[str, Counter[Fault]] = defaultdict(Counter)
+    for automation, cause, differences, role, counted, *rest in session.connection().execute(query):
+        if Kind.WRONG in kinds_of(role, counted, *rest):
+            in_fields = [
+                Fault(counted, each["cause"], each["field"], each["explanation"])
+                for each in json.loads(differences or "[]")
+            ]
+            found[automation].update(list(dict.fromkeys(in_fields)) or [Fault(counted, cause)])
+    return found
+
+
+def _drawn(names: Collection[str], start: datetime, end: datetime, *columns: Any) -> Select[Any]:
+    return (
+        select(*columns)
+        .select_from(SpotCheckRow)
+        .join(Draw, col(Draw.spot_check_id) == SpotCheckRow.id)
+        .join(ItemRow, col(ItemRow.draw_id) == Draw.id)
+        .where(col(SpotCheckRow.automation).in_(names), col(Draw.at) > start, col(Draw.at) <= end)
+    )
