@@ -1,3 +1,42 @@
-from monitor.cli.options import Commands
+"""The first thing that anyone sees: a made-up business, checked for real."""
 
-COMMANDS: Commands = []
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from monitor.cli.options import Commands
+from monitor.cli.terminal import progress
+from monitor.errors import Refusal
+
+
+def demo(
+    folder: Annotated[
+        Path, typer.Argument(metavar="[FOLDER]", help="Where to put its files.")
+    ] = Path("recordcheck-demo"),
+) -> None:
+    """Check a made-up business. Needs no account.
+
+    Example: recordcheck demo
+    """
+    import gc
+
+    # It is over in seconds, and loading the libraries is much quicker without collections.
+    gc.disable()
+    from monitor.cli.tour import show
+    from monitor.clock import wall_clock
+    from monitor.demo.building import build
+
+    folder = folder.expanduser().absolute()
+    try:
+        with progress("Living through the shop's past weeks"):
+            built = build(folder, wall_clock())
+    except OSError as error:
+        raise Refusal(
+            f"The demo cannot write {error.filename or folder} ({error.strerror}). "
+            "Close that file if it is open in another program, or name another folder."
+        ) from None
+    show(built)
+
+
+COMMANDS: Commands = [demo]
