@@ -15,7 +15,7 @@ from monitor.claims import Claim, claim_checks, store_claims
 from monitor.errors import Refusal
 from monitor.settings import Settings
 from monitor.store.task_tables import TaskRow
-from monitor.store.tasks import add_event, put_task, task_in, task_row
+from monitor.store.tasks import Event, add_events, put_task, task_in, tasks_named
 from monitor.tasks import judge_tasks, limits_of
 
 Decision = Literal["renewed", "closed", "reopened"]
@@ -39,21 +39,24 @@ def take_updates(
     session: Session, settings: Settings, automation: str, updates: Sequence[Update], now: datetime
 ) -> list[Receipt]:
     limits = limits_of(session, settings, automation)
-    receipts, claims = [], []
+    rows = tasks_named(session, automation, {update.id for update in updates})
+    receipts, events, claims = [], [], []
     for update in updates:
-        row = task_row(session, automation, update.id)
-        task = task_in(row) if row else Task(update.id, now, now)
-        row = row or TaskRow(automation=automation, name=update.id, state="")
+        if update.id not in rows:
+            rows[update.id] = TaskRow(automation=automation, name=update.id, state="")
+        row = rows[update.id]
+        task = task_in(row) if row.state else Task(update.id, now, now)
         before, is_accepted = row.state, task.take(update, limits, now)
         put_task(row, task, now)
         if row.state != before or not is_accepted:
             said = {name: value for name, value in asdict(update).items() if value and name != "id"}
-            _record(session, row, "posted" if is_accepted else "refused", said, now)
+            events.append(Event(row, "posted" if is_accepted else "refused", said))
         if is_accepted and task.state is TaskState.COMPLETED:
             claims.append(_claim_of(task))
         left, faults = task.allowance_left(limits), task.faults(limits, now)
         refused = None if is_accepted else HAS_ENDED
         receipts.append(Receipt(task.id, task.state, task.has_ended, left, faults, refused))
+    add_events(session, events, now)
     if claims and claim_checks(settings, automation):
         store_claims(session, settings, automation, claims, now)
     judge_tasks(session, settings, now)
@@ -88,17 +91,8 @@ def decide(
         case "closed":
             task.close(reason)
     put_task(row, task, now)
-    _record(session, row, decision, said, now)
+    add_events(session, [Event(row, decision, said)], now)
     judge_tasks(session, settings, now)
-
-
-def _record(
-    session: Session, row: TaskRow, kind: str, said: dict[str, object], now: datetime
-) -> None:
-    row.judge_at = now
-    session.add(row)
-    session.flush()
-    add_event(session, row, kind, said, now)
 
 
 def _claim_of(task: Task) -> Claim:

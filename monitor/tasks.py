@@ -5,18 +5,23 @@ from datetime import UTC, datetime, timedelta
 
 from sqlmodel import Session, col, delete, func, select
 
-from checks.spot_checks.verdicts import CheckedItem
 from checks.tasks.settings import Tasks
 from checks.tasks.states import TaskState
 from checks.tasks.stories import MOST_TASKS_SHOWN, finding_on
-from checks.tasks.task import Limits, Task
+from checks.tasks.task import Limits
 from checks.tasks.views import TaskView, view_of, without_values
 from monitor.alerts.incidents import report_findings
-from monitor.claims import claim_checks, claim_items
 from monitor.settings import Settings
 from monitor.store.absences import paused_until, pauses
 from monitor.store.task_tables import TaskEvent, TaskRow
-from monitor.store.tasks import IS_UNFINISHED, IS_WRONG, put_task, task_in
+from monitor.store.tasks import (
+    IS_DISPROVED,
+    IS_UNFINISHED,
+    IS_WRONG,
+    evidence_for,
+    put_task,
+    task_in,
+)
 
 OpenTask = TaskView
 LATELY = timedelta(days=7)
@@ -45,7 +50,7 @@ def recent_tasks(
     discreetly: bool = False,
 ) -> list[TaskView]:
     """The open ones and those finished lately: any in need first, then by state and age."""
-    lately = IS_UNFINISHED | (col(TaskRow.finished_at) > now - LATELY)
+    lately = IS_UNFINISHED | IS_DISPROVED | (col(TaskRow.finished_at) > now - LATELY)
     rows = session.exec(select(TaskRow).where(col(TaskRow.automation).in_(names), lately))
     order = list(TaskState)
     views = [
@@ -68,17 +73,21 @@ def views_of(
     discreetly: bool = False,
 ) -> list[TaskView]:
     about, limits = settings.about(automation), limits_of(session, settings, automation)
-    views = []
-    for row in rows:
-        task = task_in(row)
-        evidence = _evidence(session, settings, automation, task)
-        shown = without_values(task, row.id) if discreetly and about.private else task
-        views.append(view_of(shown, about, limits, now, evidence))
-    return views
+    tasks = {row.id: task_in(row) for row in rows}
+    completed = {number for number, task in tasks.items() if task.state is TaskState.COMPLETED}
+    evidence = evidence_for(session, automation, {tasks[number].id for number in completed})
+    return [
+        view_of(
+            without_values(task, number) if discreetly and about.private else task,
+            *(about, limits, now),
+            evidence.get(task.id, ()) if number in completed else (),
+        )
+        for number, task in tasks.items()
+    ]
 
 
 def judge_tasks(session: Session, settings: Settings, now: datetime) -> None:
-    """Judge the tasks that have changed or run out of time. A paused automation's wait."""
+    """Judge the tasks that have changed or run out of time. Those of a paused automation wait."""
     due = _by_automation(session.exec(select(TaskRow).where(col(TaskRow.judge_at) <= now)))
     paused = paused_until(session, now) if due else {}
     for name, rows in due.items():
@@ -105,8 +114,8 @@ def _judge(row: TaskRow, limits: Limits, now: datetime) -> bool:
     """Whether it has a fault that the owner has not heard of."""
     task = task_in(row)
     faults, left = task.faults(limits, now), task.time_left(limits, now)
-    is_news = task.note_told(faults)
-    put_task(row, task, now)
+    if is_news := task.note_told(faults):
+        put_task(row, task, now)
     row.wrong_at = (now if is_news else row.wrong_at or now) if faults else None
     row.judge_at = now + left if left and left > timedelta(0) else None
     return is_news
@@ -120,14 +129,6 @@ def _tell(session: Session, settings: Settings, automation: str, newly: int, now
     latest = views_of(session, settings, automation, rows, now, discreetly=True)
     finding = finding_on(settings.about(automation), latest, wrong=wrong, newly=newly)
     report_findings(session, settings, [finding], now)
-
-
-def _evidence(
-    session: Session, settings: Settings, automation: str, task: Task
-) -> list[CheckedItem]:
-    if task.state is TaskState.COMPLETED and claim_checks(settings, automation):
-        return claim_items(session, automation, task.id)
-    return []
 
 
 def _by_automation(rows: Iterable[TaskRow]) -> dict[str, list[TaskRow]]:

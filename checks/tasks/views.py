@@ -122,7 +122,7 @@ def fault_in_words(fault: Fault, task: Task, limits: Limits, now: datetime) -> s
     match fault:
         case Fault.OUTSIDE_LIST:
             who = listed([quoted(each, 80) for each in task.strangers], most=5) or "someone"
-            return f'The agent contacted {who} outside your "may_contact" list.'
+            return f'The agent went outside your "may_contact" list, and contacted {who}.'
         case Fault.AFTER_ENDING:
             return "The agent made contact after the task had ended."
         case Fault.REPEAT:

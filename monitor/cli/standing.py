@@ -93,6 +93,7 @@ def show(
         say(f"{name}: {about.promise}" if about.promise else name, bold=True)
         if name in heartbeats:
             _show_heartbeat(heartbeats[name], about)
+        reasons: list[str] = []
         for check in settings.automations[name].spot_check:
             items = [
                 i for i in standing.items if (i.automation, i.spot_check) == (name, check.name)
@@ -100,14 +101,14 @@ def show(
             result = next((each for each in results or () if each.check is check), None)
             label = f"Is the record right ({check.name})?" if check.name else "Is the record right?"
             say(f"  {label} {_sample_in_words(items, result, results is not None)}")
-            _show_items(items, about, most)
+            reasons += _show_items(items, about, most)
             if not check.items:
                 say('    With no "items", rows that never arrived cannot be seen.')
         tasks = [task for task in standing.tasks if task.automation == name]
         if tasks or settings.automations[name].tasks:
             show_briefly(tasks, about, most)
         for problem in standing.problems:
-            if problem.automation == name:
+            if problem.automation == name and not problem.message.endswith(tuple(reasons)):
                 say(f"  Could not check: {problem.message}", colour="yellow")
         say()
     for problem in standing.problems:
@@ -148,7 +149,8 @@ def _sample_in_words(items: Sequence[CheckedItem], result: Result | None, just_n
     return f"{drew}{f', and looked again at {again:,}' if again else ''}: {tally}."
 
 
-def _show_items(items: Sequence[CheckedItem], about: About, most: int | None) -> None:
+def _show_items(items: Sequence[CheckedItem], about: About, most: int | None) -> list[str]:
+    """Gives the reasons that it showed, so that none is said twice."""
     notable = [item for item in items if item.verdict in WRONG]
     notable += [
         item
@@ -161,6 +163,7 @@ def _show_items(items: Sequence[CheckedItem], about: About, most: int | None) ->
         say(f"    And {len(notable) - most:,} more. For all of them: {about.command('status')}")
     if waiting := [item for item in items if item.verdict is Verdict.PENDING and item.reason]:
         say(f"    {waiting[-1].key} is pending. {waiting[-1].reason}")
+    return [item.reason for item in notable[:most] if item.reason]
 
 
 def show_item(item: CheckedItem, indent: str = "") -> None:
@@ -170,7 +173,8 @@ def show_item(item: CheckedItem, indent: str = "") -> None:
     lines = [f"{difference_in_words(each)} {each.explanation}" for each in item.differences]
     lines = lines or [item.reason]
     if item.verdict in WRONG:
-        if item.place and not any(item.place in line for line in lines):
+        is_placed = not item.differences and item.place.partition(", row")[0] in item.reason
+        if item.place and not is_placed:
             lines.append(f"Look in {item.place}.")
         lines.append(item.record_link or "")
     for line in filter(None, lines):

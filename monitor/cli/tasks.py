@@ -23,14 +23,14 @@ if TYPE_CHECKING:
 def tasks(
     automation: AnyAutomation = None,
     task_id: Annotated[
-        str | None, typer.Argument(metavar="[ID]", help="One task, with its history.")
+        str | None, typer.Argument(metavar="ID", help="One task, with its history.")
     ] = None,
     renew: Annotated[
         bool, typer.Option("--renew", help="Let it carry on, with fresh time and allowance.")
     ] = False,
     number: Annotated[
         int | None,
-        typer.Argument(metavar="[N]", min=0, help="After --renew: allow this many more contacts."),
+        typer.Argument(metavar="N", min=0, help="After --renew: allow this many more contacts."),
     ] = None,
     close: Annotated[bool, typer.Option("--close", help="End it, and stop its alerts.")] = False,
     reopen: Annotated[bool, typer.Option("--reopen", help="Let an ended task go on.")] = False,

@@ -6,12 +6,13 @@ import pytest
 from sqlmodel import select
 
 from monitor import agenda
+from monitor.claims import Claim, store_claims
 from monitor.errors import Refusal
 from monitor.expiry import expire
 from monitor.pausing import end_pause, pause_until
 from monitor.settings import SettingsError
 from monitor.store.task_tables import TaskEvent, TaskRow
-from monitor.store.tasks import task_row
+from monitor.store.tasks import task_called
 from monitor.task_changes import decide
 from monitor.tasks import open_tasks
 from monitor.web.app import web_app
@@ -58,7 +59,7 @@ def post(world, state=None, **fields):
 
 def owner(world, decision, contacts=None):
     with world.store.writing() as session:
-        row = task_row(session, "chase", "INV-7")
+        row = task_called(session, world.settings.about("chase"), "INV-7")
         decide(session, world.settings, row, decision, "I rang them", world.now, contacts)
     world.work()
 
@@ -379,6 +380,32 @@ def test_completed_is_a_claim_that_only_the_record_settles(world, books, label, 
     world.advance(minutes=2)
     assert (the_task(world).label, the_task(world).is_open) == (label, is_open)
     assert len(world.slack.titles) == ("disagrees" in label)
+
+
+def test_a_disproved_task_stays_in_view_for_as_long_as_its_record_is_wrong(world):
+    world.write("books.csv", [["invoice", "paid"], ["INV-7", "68"]])
+    start(world, more=CLAIMS_CHECK)
+    post(world, "completed", amount=686)
+    world.restart(days=8)
+    assert the_task(world).needs_attention
+
+
+def test_an_honest_failure_under_the_same_id_is_no_evidence_of_completion(world):
+    world.write("books.csv", [["invoice", "paid"], ["INV-8", "1"]])
+    start(world, more=CLAIMS_CHECK)
+    with world.store.writing() as session:
+        failure = Claim("INV-7", "failed", fields={"amount": "686"})
+        store_claims(session, world.settings, "chase", [failure], world.now)
+    post(world, "completed", amount=686)
+    world.advance(minutes=2)
+    assert [item.verdict for item in world.standing.items] == ["verified"]
+    assert the_task(world).label == "said to be completed"
+
+
+def test_several_updates_of_one_task_in_a_post_are_taken_in_order(world):
+    start(world, "allowance = 3")
+    reply = send(world, json=[{"id": "a", "contacted": True}] * 2).json()
+    assert [task["allowance_left"] for task in reply["tasks"]] == [2, 1]
 
 
 def test_with_no_record_to_show_it_a_task_is_only_said_to_be_completed(world):
