@@ -89,11 +89,11 @@ class Shop:
         email = email.encode("ascii", "ignore").decode()
         area, line = dice.choice(["312", "773", "872"]), f"01{dice.randrange(100):02}"
         typed = dice.choice(["({}) 555-{}", "{}555{}", "+1 {} 555 {}", "{}.555.{}"])
-        local = when.astimezone(ZONE)
+        name, local = f"{first} {last}", when.astimezone(ZONE)
         signup = {
             "Timestamp": f"{_american(local)} {local:%H:%M:%S}",
-            "Your name": dice.choice([str, str, str.lower])(f"{first} {last}"),
-            "Email Address": dice.choice([str, str.lower, str.lower])(email),
+            "Your name": dice.choice([name, name, name.lower()]),
+            "Email Address": dice.choice([email, email.lower(), email.lower()]),
             "Phone": typed.format(area, line),
         }
         self._lines[SIGNUPS].append(Line(signup, when))
