@@ -31,6 +31,11 @@ class Variables:
             elif isinstance(value, dict | list):
                 self.fill(document, (*place, key))
 
+    @property
+    def from_shell(self) -> list[str]:
+        """The names used whose values .env alone would not give."""
+        return [name for name, value in self.used.items() if self._from_file.get(name) != value]
+
     def _filled(self, text: str, document: Document, place: Place) -> Any:
         names = [name for escaped, name in _VARIABLE.findall(text) if not escaped]
         unset = [name for name in names if not self._look_up(name)]
