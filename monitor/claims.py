@@ -11,7 +11,13 @@ from checks.spot_checks.settings import CLAIMS, SpotCheck
 from checks.spot_checks.verdicts import CheckedItem, Role
 from monitor.settings import Settings
 from monitor.store.claim_tables import ClaimField, ClaimPost, ClaimRow, PlanRead
-from monitor.store.claims import as_claim, claims_named, run_starts, wake_finished_plans
+from monitor.store.claims import (
+    as_claim,
+    claims_named,
+    fields_ever_sent,
+    run_starts,
+    wake_finished_plans,
+)
 from monitor.store.items import checked_items, spot_check_row
 from monitor.store.tables import ItemRow
 
@@ -130,7 +136,7 @@ def _unheard(session: Session, row: ClaimRow, conflicts: list[Conflict]) -> list
 
 
 def _note_fields(session: Session, automation: str, names: Collection[str]) -> None:
-    known = set(session.exec(select(ClaimField.name).where(ClaimField.automation == automation)))
+    known = set(fields_ever_sent(session, automation))
     session.add_all(
         ClaimField(automation=automation, name=name) for name in sorted(names) if name not in known
     )

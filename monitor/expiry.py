@@ -9,6 +9,7 @@ from checks.spot_checks.stories import subject_of
 from monitor.alerts.incidents import drop_incident
 from monitor.settings import Settings
 from monitor.spot_checks.telling import tell_of_items
+from monitor.store.claims import expire_claims
 from monitor.store.items import NEEDS_ATTENTION, count_items
 from monitor.store.tables import (
     Decision,
@@ -16,10 +17,12 @@ from monitor.store.tables import (
     Incident,
     ItemRow,
     Letter,
+    Reread,
     RunRow,
     SpotCheckRow,
     VerdictRow,
 )
+from monitor.tasks import expire_tasks
 
 EXPIRED_KEY = "(expired)"
 
@@ -28,6 +31,9 @@ def expire(session: Session, settings: Settings, now: datetime) -> None:
     before = now - settings.keep
     _fold_runs(session, before)
     _blank_items(session, settings, before, now)
+    expire_claims(session, before)
+    expire_tasks(session, before)
+    session.exec(delete(Reread).where(col(Reread.at) < before))
     session.exec(delete(Letter).where(col(Letter.sent_at) < before))
     written_of = select(Letter.incident_id).where(col(Letter.incident_id).is_not(None))
     old = col(Incident.closed_at) < before

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from checks.conventions import Conventions
+from checks.heartbeats.wording import safe_run_id
 from checks.spot_checks.verdicts import Role
 from checks.values import cell_text
 from checks.words import listed, quoted
@@ -49,6 +50,7 @@ class StoredClaim:
     planned_at: datetime | None = None
     run_started_at: datetime | None = None
     held: Held | None = None
+    verified_at: datetime | None = None
 
     @property
     def began(self) -> datetime:
@@ -63,12 +65,12 @@ def claim_from(posted: Mapping[str, Any]) -> Claim:
     outcome = fields.pop("outcome", "").strip()
     if not name or not isinstance(posted["id"], str):
         raise ValueError('has no "id". Give each claim one of its own, as text or a number.')
-    if max(len(name), len(run_id)) > LONGEST_ID:
-        raise ValueError(f'has too long an "id" or "run_id". Use at most {LONGEST_ID} characters.')
+    if len(name) > LONGEST_ID:
+        raise ValueError(f'has too long an "id". Use at most {LONGEST_ID} characters.')
     if outcome and outcome.lower() not in OUTCOMES:
         cure = f"Write {listed(map(quoted, OUTCOMES), 'or')}."
         raise ValueError(f'has an unknown "outcome": {quoted(outcome, 80)}. {cure}')
-    return Claim(name, outcome.lower() or Role.DONE.value, run_id or None, fields)
+    return Claim(name, outcome.lower() or Role.DONE.value, safe_run_id(run_id), fields)
 
 
 def amended(first: Claim, later: Claim, *, was_planned: bool) -> tuple[Claim, list[Conflict]]:

@@ -1,6 +1,6 @@
 """What went in: the rows of a source as items, each with an identity and a time."""
 
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from hashlib import blake2b
@@ -8,7 +8,9 @@ from hashlib import blake2b
 from checks.conventions import Period
 from checks.readings import CannotCheck, Reading, Row
 from checks.rules import ItemKeys, find_column, row_filter
+from checks.spot_checks.claims import StoredClaim
 from checks.spot_checks.settings import SpotCheck
+from checks.spot_checks.verdicts import Role
 from checks.values import column_conventions, is_blank, read_period
 from checks.words import quoted
 
@@ -24,6 +26,33 @@ class Item:
     """Its own time, else when we first saw it. None: it was there before we came."""
     in_scope: bool | None = True
     """Whether `where` lets it through; None when that could not be read."""
+    claim: StoredClaim | None = None
+
+    @property
+    def role(self) -> str:
+        return self.claim.claim.outcome if self.claim else Role.ITEM.value
+
+    @property
+    def stored(self) -> StoredClaim:
+        """The claim behind an item that is known to be one."""
+        assert self.claim
+        return self.claim
+
+
+class Identities:
+    """Numbers for one reading's rows, which stay the same from one reading to the next."""
+
+    def __init__(self, kind: str = "") -> None:
+        self._kind = kind
+        self._repeats: dict[str, int] = {}
+
+    def of(self, row: Row, key: str, written: Period | None) -> int:
+        # Not the whole row, since a corrected cell makes no new item; and only the minute,
+        # since a spreadsheet drops the seconds when it saves.
+        name = row.id or f"{key}\n{written and int(written.start.timestamp()) // 60}"
+        self._repeats[name] = repeat = self._repeats.get(name, 0) + 1
+        whole = f"{name}\n{repeat}{self._kind}".encode(errors="replace")
+        return int.from_bytes(blake2b(whole, digest_size=8).digest(), "little", signed=True)
 
 
 def periods_of(reading: Reading) -> list[Period | None]:
@@ -53,21 +82,10 @@ class Items:
         """`seen` holds the identities met before, and is None at the very first read."""
         self.reading = reading
         self._newest_only = bool(check.match) and check.records == "one_per_key"
-        self._key_of, self.shown = _keys(check, reading)
+        self._key_of, self._shown = _keys(check, reading)
         self.columns = _columns_used(check, reading)
-        passes = row_filter(check.where, reading) if check.where else None
-        self.all: list[Item] = []
-        repeats: dict[str, int] = {}
-        for row, written in zip(reading.rows, periods_of(reading), strict=True):
-            key = self._key_of(row)
-            # Not the whole row, since a corrected cell makes no new item; and only the minute,
-            # since a spreadsheet drops the seconds when it saves.
-            name = row.id or f"{key}\n{written and int(written.start.timestamp()) // 60}"
-            repeats[name] = repeat = repeats.get(name, 0) + 1
-            digest = blake2b(f"{name}\n{repeat}".encode(errors="replace"), digest_size=8).digest()
-            identity = int.from_bytes(digest, "little", signed=True)
-            at = written.end if written else None if seen is None or identity in seen else now
-            self.all.append(Item(identity, key, row, written, at, passes(row) if passes else True))
+        self._passes = row_filter(check.where, reading) if check.where else None
+        self.all = list(self._listed(seen, now))
         self._by_key: dict[str, list[Item]] = {}
         for item in self.all:
             if item.key and item.in_scope:
@@ -82,6 +100,15 @@ class Items:
         self._by_key.setdefault(item.key, []).insert(0, item)
         return item
 
+    def keep(self, item: Item) -> None:
+        """Go on judging a drawn item, though `where` no longer lets it through."""
+        if item.in_scope is False:
+            item.in_scope = True
+            self._by_key.setdefault(item.key, []).insert(0, item)
+
+    def shown(self, item: Item) -> str:
+        return self._shown(item.row)
+
     def sharing_key(self, item: Item) -> list[Item]:
         return self._by_key.get(item.key) or [item]
 
@@ -91,6 +118,17 @@ class Items:
         if len(others) < 2:
             return item
         return max(reversed(others), key=lambda each: each.at.timestamp() if each.at else 0)
+
+    def _in_scope(self, row: Row) -> bool | None:
+        return self._passes(row) if self._passes else True
+
+    def _listed(self, seen: Container[int] | None, now: datetime) -> Iterator[Item]:
+        identities = Identities()
+        for row, written in zip(self.reading.rows, periods_of(self.reading), strict=True):
+            key = self._key_of(row)
+            identity = identities.of(row, key, written)
+            at = written.end if written else None if seen is None or identity in seen else now
+            yield Item(identity, key, row, written, at, self._in_scope(row))
 
 
 def _keys(check: SpotCheck, reading: Reading) -> tuple[Callable[[Row], str], Callable[[Row], str]]:

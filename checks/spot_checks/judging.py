@@ -10,16 +10,13 @@ from checks.findings import About
 from checks.readings import Reading, Row
 from checks.rules import Expectations, RecordIndex, row_filter
 from checks.spot_checks.items import Item, Items, periods_of
-from checks.spot_checks.pairing import Claimant, pair
+from checks.spot_checks.pairing import EARLY_RECORD, LATE_RECORD, Claimant, Record, pair
 from checks.spot_checks.settings import SpotCheck
 from checks.spot_checks.verdicts import Judgement, Verdict
 from checks.spot_checks.waiting import PATIENCE, Chance
 from checks.values import Unreadable
 from checks.words import count_of, listed, quoted
 
-# Clocks differ, and some items are logged just after their record is written.
-EARLY_RECORD = timedelta(hours=1)
-LATE_RECORD = timedelta(days=1)
 EDITED_AFTER = timedelta(days=1)
 
 
@@ -38,6 +35,16 @@ def before_reading(
     return _too_early(ends, about) if ends and ends > now else None
 
 
+def earliest_record(check: SpotCheck, items: Items, wanted: Sequence[Item]) -> datetime | None:
+    """No record from before this can bear on these items. None: one of any age may."""
+    if check.records != "one_per_item":
+        return None
+    one_of_each_key = {item.key: item for item in wanted}.values()
+    periods = [each.written for item in one_of_each_key for each in items.sharing_key(item)]
+    starts = [period.start for period in periods if period]
+    return min(starts) - EARLY_RECORD if starts and len(starts) == len(periods) else None
+
+
 def _too_early(ends: datetime, about: About) -> Judgement:
     reason = f"The automation has until {about.when(ends)} to handle it."
     return Judgement(Verdict.PENDING, reason, "waiting", until=ends)
@@ -53,6 +60,7 @@ class Judge:
         about: About,
         still_open: Container[int],
         now: datetime,
+        is_export: bool = False,
     ) -> None:
         """`still_open` holds the identities of the items being judged."""
         self._check, self._items, self._record = check, items, record
@@ -60,6 +68,7 @@ class Judge:
         self._index = RecordIndex(check.match, items.reading, record) if check.match else None
         self._expect = Expectations(check.expect, items.reading if check.items else None, record)
         self._waits = row_filter(check.pending_while, record) if check.pending_while else None
+        self._is_export = is_export
         self._paired: dict[int, Claimant] = {}
         self._place = record.place or f'"{record.source}"'
 
@@ -68,9 +77,18 @@ class Judge:
         if self._record.as_of < self._now:
             ends = self._chance.ends(item.at)
             if ends and self._record.as_of < ends:
-                reason = f"{self._place} is too old to show it. It waits for a newer export."
-                return Judgement(Verdict.PENDING, reason, "old_export")
-        matches = self._index.matches(item.row) if self._index else [item.row]
+                return self._not_shown_yet(ends)
+        return self._among(item, self._index.matches(item.row) if self._index else [item.row])
+
+    def _not_shown_yet(self, ends: datetime) -> Judgement:
+        if self._is_export:
+            reason = f"{self._place} is too old to show it. It waits for a newer export."
+            return Judgement(Verdict.PENDING, reason, "old_export")
+        reason = f"The list of {self._place} runs a little behind, and may not show it yet."
+        caught_up = self._now + (ends - self._record.as_of)
+        return Judgement(Verdict.PENDING, reason, "waiting", until=caught_up)
+
+    def _among(self, item: Item, matches: Sequence[Row]) -> Judgement:
         if not matches:
             return self._missing(item)
         if self._check.records == "any":
@@ -99,13 +117,7 @@ class Judge:
         return self._cut_off() if best.differences and self._record.incomplete else best
 
     def _paired_off(self, item: Item, matches: Sequence[Row]) -> Judgement:
-        siblings = self._items.sharing_key(item)
-        if item.identity not in self._paired:
-            claimants = {each.identity: self._claimant(each) for each in siblings}
-            records = [(row, self._written.get(id(row))) for row in matches]
-            pair(list(claimants.values()), records, self._faults)
-            self._paired |= claimants
-        mine = self._paired[item.identity]
+        siblings, mine = self._items.sharing_key(item), self._share_of(item, matches)
         # A record newer than our list of items may belong to an item that we have not seen.
         extras = [row for row in mine.extras if not self._is_after_items(row)]
         judgement = (
@@ -119,6 +131,17 @@ class Judge:
             return self._cut_off()
         ends = self._rivals_wait(item, siblings)
         return _too_early(ends, self._about) if ends and ends > self._now else judgement
+
+    def _share_of(self, item: Item, matches: Sequence[Row]) -> Claimant:
+        if item.identity not in self._paired:
+            records = [(row, self._written.get(id(row))) for row in matches]
+            self._paired |= self._pair(self._items.sharing_key(item), records)
+        return self._paired[item.identity]
+
+    def _pair(self, siblings: Sequence[Item], records: Sequence[Record]) -> dict[int, Claimant]:
+        claimants = {each.identity: self._claimant(each) for each in siblings}
+        pair(list(claimants.values()), records, self._faults)
+        return claimants
 
     def _rivals_wait(self, item: Item, siblings: Sequence[Item]) -> datetime | None:
         """An item that came hard on its heels may hold its record, until its own arrives."""

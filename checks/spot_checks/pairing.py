@@ -3,10 +3,18 @@
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from checks.conventions import Period
 from checks.readings import Row
+
+# Clocks differ, and some items are logged just after their record is written.
+EARLY_RECORD = timedelta(hours=1)
+LATE_RECORD = timedelta(days=1)
+
+Record = tuple[Row, Period | None]
+Faults = Callable[[Row, Row], int]
+"""Counts what is wrong between an item and a record."""
 
 
 @dataclass(slots=True)
@@ -27,20 +35,28 @@ class Claimant:
         )
 
 
-def pair(
-    claimants: Sequence[Claimant],
-    records: Sequence[tuple[Row, Period | None]],
-    faults: Callable[[Row, Row], int],
-) -> None:
-    """Give each claimant its record, and its extras. `faults` counts what is wrong in a pair."""
+def pair(claimants: Sequence[Claimant], records: Sequence[Record], faults: Faults) -> None:
+    """Give each claimant its record, and its extras."""
     if any(written for _, written in records):
         # A record belongs to the last item before it, unless that one has its own.
         claimants = sorted(claimants, key=lambda each: _seconds(each.at), reverse=True)
+    for row, written in pair_off(claimants, records, faults, _nearness):
+        if candidates := [each for each in claimants if each.may_have(written)]:
+            min(candidates, key=lambda each: faults(each.row, row)).extras.append(row)
+
+
+def pair_off(
+    claimants: Sequence[Claimant],
+    records: Sequence[Record],
+    faults: Faults,
+    nearness: Callable[[Claimant, Period | None], tuple[bool, float]],
+) -> list[Record]:
+    """Give each claimant at most one record, the earlier ones first, and return the rest."""
     options = [
         {
             place: faults(each.row, row)
             for place, (row, written) in sorted(
-                enumerate(records), key=lambda record: _nearness(each, record[1][1])
+                enumerate(records), key=lambda record: nearness(each, record[1][1])
             )
             if each.may_have(written)
         }
@@ -58,11 +74,9 @@ def pair(
         if who not in served and place not in owners:
             owners[place] = who
             served.add(who)
-    for place, (row, _) in enumerate(records):
-        if place in owners:
-            claimants[owners[place]].record = row
-        elif likeliest := [(own[place], who) for who, own in enumerate(options) if place in own]:
-            claimants[min(likeliest)[1]].extras.append(row)
+    for place, who in owners.items():
+        claimants[who].record = records[place][0]
+    return [record for place, record in enumerate(records) if place not in owners]
 
 
 def _most_right_pairs(right: Sequence[Sequence[int]]) -> dict[int, int]:

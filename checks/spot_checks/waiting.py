@@ -5,6 +5,7 @@ from datetime import datetime, timedelta, tzinfo
 
 from checks.heartbeats.settings import Heartbeat
 from checks.schedules import Timetable, working_deadline
+from checks.spot_checks.settings import SpotCheck
 from checks.spot_checks.verdicts import WRONG, Judgement, Verdict
 
 SOONEST_LOOK = timedelta(minutes=15)
@@ -13,6 +14,9 @@ PATIENCE = timedelta(days=7)
 TIME_TO_ANSWER = timedelta(days=14)
 REPORT_LEAD = timedelta(hours=3)
 WEEK = timedelta(days=7)
+LEAST_TIME_TO_FINISH = timedelta(seconds=10)
+
+_NO_LOOK_CAN_HELP = ("blank_key", "gone", "no_plan", "no_time", "replaced")
 
 
 class Chance:
@@ -49,7 +53,7 @@ def next_look(
 ) -> datetime | None:
     """None closes the item. The older it is, the less often we spend a request on it."""
     age = now - drawn_at
-    if judgement.verdict is Verdict.VERIFIED or judgement.cause in ("blank_key", "gone"):
+    if judgement.verdict is Verdict.VERIFIED or judgement.cause in _NO_LOOK_CAN_HELP:
         return None
     if judgement.cause == "unreadable_item" and age > PATIENCE:
         return None
@@ -59,6 +63,17 @@ def next_look(
         return judgement.until
     soonest = SOONEST_LOOK if judgement.verdict in WRONG else min(wait, SOONEST_LOOK)
     return now + min(max(age, soonest, timedelta(seconds=2)), LATEST_LOOK)
+
+
+def time_to_finish(check: SpotCheck) -> timedelta:
+    if check.finish_within is None:
+        return max(4 * check.wait, LEAST_TIME_TO_FINISH)
+    return check.finish_within
+
+
+def rest_between_reads(wait: timedelta) -> timedelta:
+    """So that a stream of claims is judged in batches."""
+    return min(max(wait / 15, timedelta(seconds=1)), timedelta(minutes=1))
 
 
 def default_draw_time(report: Timetable, last: datetime | None, now: datetime) -> datetime:

@@ -4,15 +4,15 @@ from collections.abc import Collection, Iterator
 from datetime import datetime
 from typing import Any
 
-from sqlmodel import Session, col, delete, select, update
+from sqlmodel import Session, col, delete, func, select, update
 
 from checks.heartbeats.watch import Outcome
 from checks.runs import Signal
-from checks.spot_checks.claims import Claim
-from checks.spot_checks.verdicts import Role
-from monitor.store.claim_tables import ClaimPost, ClaimRow, PlanRead, Sighting
+from checks.spot_checks.claims import Claim, Held, StoredClaim
+from checks.spot_checks.verdicts import Role, Verdict
+from monitor.store.claim_tables import ClaimField, ClaimPost, ClaimRow, PlanRead, Sighting
 from monitor.store.runs import IDS_AT_ONCE
-from monitor.store.tables import ItemRow, Ping, RunRow
+from monitor.store.tables import ItemRow, Ping, RunRow, SpotCheckRow, VerdictRow
 
 
 def among(column: Any, values: Collection[object]) -> Iterator[Any]:
@@ -33,6 +33,52 @@ def claims_named(session: Session, automation: str, names: Collection[str]) -> d
 
 def as_claim(row: ClaimRow) -> Claim:
     return Claim(row.name, row.outcome, row.run_id, row.fields)
+
+
+def fields_ever_sent(session: Session, automation: str) -> list[str]:
+    names = select(ClaimField.name).where(ClaimField.automation == automation)
+    return list(dict.fromkeys(session.exec(names.order_by(col(ClaimField.id)))))
+
+
+def last_post(session: Session) -> int:
+    return session.exec(select(func.max(ClaimPost.id))).one() or 0
+
+
+def posted_after(session: Session, automation: str, post: int) -> set[int]:
+    """The numbers of the claims that were made or finished after that post."""
+    # As a join, this would be worked out from every claim that the automation ever made.
+    whose = select(ClaimRow.automation).where(ClaimRow.id == ClaimPost.claim_id).scalar_subquery()
+    later = select(ClaimPost.claim_id).where(ClaimPost.id > post, whose == automation)
+    return set(session.exec(later.where(col(ClaimPost.outcome).is_not(None))))
+
+
+def stored_claims(
+    session: Session, spot_check: SpotCheckRow, numbers: Collection[int]
+) -> list[StoredClaim]:
+    """With what this spot check read at their plans, and when it verified them."""
+    reads = select(PlanRead).where(PlanRead.spot_check == spot_check.name)
+    held = {
+        read.claim_id: Held(read.records, read.problem)
+        for numbered in among(PlanRead.claim_id, numbers)
+        for read in session.exec(reads.where(numbered))
+    }
+    verdicts = select(ItemRow.claim_id, ItemRow.spot_check_id, VerdictRow.at).join(VerdictRow)
+    verified = {
+        number: at
+        for numbered in among(ItemRow.claim_id, numbers)
+        for number, spot_check_id, at in session.exec(
+            verdicts.where(numbered, VerdictRow.verdict == Verdict.VERIFIED)
+        )
+        if spot_check_id == spot_check.id
+    }
+    return [
+        StoredClaim(
+            *(row.id, as_claim(row), row.at, row.planned_at, row.run_started_at),
+            *(held.get(row.id), verified.get(row.id)),
+        )
+        for numbered in among(ClaimRow.id, numbers)
+        for row in session.exec(select(ClaimRow).where(numbered))
+    ]
 
 
 def run_starts(

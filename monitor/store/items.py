@@ -4,7 +4,7 @@ import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter
 from pydantic_core import to_json
@@ -14,14 +14,18 @@ from sqlmodel import Session, col, func, select
 
 from checks.rules import Difference
 from checks.spot_checks.drawing import Pool
+from checks.spot_checks.extras import ASKED_FOR
 from checks.spot_checks.items import Item, Items
 from checks.spot_checks.settings import SpotCheck
 from checks.spot_checks.verdicts import COUNTED, WRONG, CheckedItem, Judgement, Role, Verdict
 from monitor.store.sqlite import insert_many, stamp, update_many
-from monitor.store.tables import Draw, ItemRow, RuleSet, SpotCheckRow, VerdictRow
+from monitor.store.tables import Draw, ItemRow, Reread, RuleSet, SpotCheckRow, VerdictRow
 
 DIFFERENCES = TypeAdapter(list[Difference])
 IS_OPEN = col(ItemRow.look_at).is_not(None)
+IS_EXTRA = col(ItemRow.role) == Role.EXTRA
+IS_WITHDRAWN = IS_EXTRA & ~IS_OPEN & col(ItemRow.counted).is_(None)
+"""A record that was taken for an extra, until its item turned up. No list or count shows it."""
 IS_UNFINISHED = (col(ItemRow.role) == Role.PLANNED) & (col(ItemRow.verdict) == Verdict.UNCHECKED)
 NEEDS_ATTENTION = IS_OPEN & (col(ItemRow.verdict).in_(sorted(WRONG)) | IS_UNFINISHED)
 
@@ -34,6 +38,23 @@ class Change:
     judgement: Judgement | None
     """None when it stands as it did."""
     look_at: datetime | None
+    read_again: bool = False
+
+
+class Case(NamedTuple):
+    """An open item, and its row as it now reads, if it can still be had."""
+
+    checked: CheckedItem
+    item: Item | None
+
+
+class Kept(NamedTuple):
+    """An open item, with what was kept of it when it was drawn."""
+
+    checked: CheckedItem
+    identity: int
+    at: datetime | None
+    cells: str
 
 
 def spot_check_row(session: Session, automation: str, name: str) -> SpotCheckRow:
@@ -59,51 +80,98 @@ def identities_seen(session: Session, spot_check_id: int, after_draw: int = 0) -
     return set(struct.unpack(f"<{len(packed) // 8}q", packed))
 
 
+def latest_draw(session: Session) -> int:
+    return session.exec(select(func.max(Draw.id))).one() or 0
+
+
 def save_draw(
-    session: Session,
-    row: SpotCheckRow,
-    check: SpotCheck,
-    items: Items,
-    pool: Pool,
-    drawn: Sequence[Item],
-    seed: int,
-    now: datetime,
-) -> list[CheckedItem]:
+    session: Session, row: SpotCheckRow, check: SpotCheck, pool: Pool, seed: str, now: datetime
+) -> Draw:
     draw = Draw(
         spot_check_id=row.id,
         rule_set_id=rule_set_id(session, check),
         at=now,
         pool=len(pool.items),
-        seed=str(seed),
+        seed=seed,
         seen=struct.pack(f"<{len(pool.seen)}q", *pool.seen),
     )
     session.add(draw)
     session.flush()
+    return draw
+
+
+def save_items(
+    session: Session,
+    row: SpotCheckRow,
+    draw: Draw,
+    drawn: Sequence[Item],
+    keys: Sequence[str],
+    columns: Sequence[str],
+    role: str | None = None,
+) -> list[CheckedItem]:
+    """`keys` are as the owner sees them, and `columns` are those to keep."""
     first_id = (session.exec(select(func.max(ItemRow.id))).one() or 0) + 1
-    automation, name, pending = row.automation, row.name, Verdict.PENDING
+    automation, name, now, pending = row.automation, row.name, draw.at, Verdict.PENDING
     checked = [
         CheckedItem(
-            *(number, automation, name, items.shown(item.row), now, pending),
-            row_number=item.row.number,
-            item_link=item.row.link,
+            *(number, automation, name, key, now, pending),
+            row_number=None if role else item.row.number,
+            item_link=None if role else item.row.link,
             is_open=True,
+            role=role or item.role,
         )
-        for number, item in enumerate(drawn, first_id)
+        for number, (item, key) in enumerate(zip(drawn, keys, strict=True), first_id)
     ]
     alike = (row.id, draw.id, pending.value, stamp(now))
     insert_many(
         session,
         ItemRow,
-        "id, key, row_number, link, identity, at, cells, spot_check_id, draw_id, verdict, look_at",
+        "id, key, row_number, link, role, identity, claim_id, at, cells, "
+        "spot_check_id, draw_id, verdict, look_at",
         (
             (
-                *(each.id, each.key, each.row_number, each.item_link, item.identity),
-                *(stamp(item.at), _cells(item.row.cells, items.columns), *alike),
+                *(each.id, each.key, each.row_number, each.item_link, each.role, item.identity),
+                *(item.claim and item.identity, stamp(item.at), _cells(item.row.cells, columns)),
+                *alike,
             )
             for each, item in zip(checked, drawn, strict=True)
         ),
     )
     return checked
+
+
+def open_where(spot_check_id: int, due_by: datetime | None, *, extras: bool = False) -> list[Any]:
+    wanted = [
+        col(ItemRow.spot_check_id) == spot_check_id,
+        IS_OPEN,
+        IS_EXTRA if extras else ~IS_EXTRA,
+    ]
+    return [*wanted, col(ItemRow.look_at) <= due_by] if due_by else wanted
+
+
+def open_items(
+    session: Session, spot_check_id: int, due_by: datetime | None, *, extras: bool = False
+) -> list[Kept]:
+    wanted = open_where(spot_check_id, due_by, extras=extras)
+    kept = select(ItemRow.identity, ItemRow.at, ItemRow.cells).where(*wanted)
+    rows = session.exec(kept.order_by(col(ItemRow.id)))
+    return [
+        Kept(each, *row) for each, row in zip(checked_items(session, *wanted), rows, strict=True)
+    ]
+
+
+def follow_claim(session: Session, checked: CheckedItem, item: Item, items: Items) -> None:
+    """A plan that has been finished is another thing to judge, and may only now have its key."""
+    if (checked.role, checked.key) != (item.role, key := items.shown(item)):
+        checked.role, checked.key, checked.decision = item.role, key, None
+        cells = _cells(item.row.cells, items.columns)
+        now_so = (item.role, key, stamp(item.at), cells, None, checked.id)
+        update_many(session, ItemRow, "role, key, at, cells, decision", [now_so])
+
+
+def is_withdrawn(item: CheckedItem) -> bool:
+    """An extra that proved to be none. See IS_WITHDRAWN."""
+    return item.role == Role.EXTRA and item.cause == ASKED_FOR.cause
 
 
 def save_changes(
@@ -120,13 +188,15 @@ def save_changes(
     rows: Any = session.connection().execute(still_open.filter_by(spot_check_id=spot_check_id))
     counted: dict[int, str | None] = dict(rows.all())
     rules, at = rule_set_id(session, check), stamp(now)
-    verdicts, summaries, newly_counted = [], [], []
+    verdicts, rereads, summaries, newly_counted = [], [], [], []
     for change in changes:
         item, judgement = change.item, change.judgement
         if item.id not in counted:
             continue
         first = counted[item.id]
-        if first is None and item.verdict in COUNTED:
+        if item.role == Role.EXTRA and item.verdict is Verdict.VERIFIED:
+            first = None if is_withdrawn(item) else first
+        elif first is None and item.verdict in COUNTED:
             first = item.verdict.value
             newly_counted.append(item)
         summaries.append((item.verdict.value, first, stamp(change.look_at), item.id))
@@ -135,6 +205,9 @@ def save_changes(
             found = _cells(judgement.record.cells, record_columns) if judgement.record else ""
             said = (item.verdict.value, item.reason, item.cause, differences, found)
             verdicts.append((item.id, rules, at, *said, item.place, item.record_link))
+        elif change.read_again:
+            rereads.append((item.id, at))
+    insert_many(session, Reread, "item_id, at", rereads)
     columns = "item_id, rule_set_id, at, verdict, reason, cause, differences, found, place, link"
     insert_many(session, VerdictRow, columns, verdicts)
     update_many(session, ItemRow, "verdict, counted, look_at", summaries)
@@ -160,7 +233,7 @@ def checked_items(session: Session, *conditions: Any, most: int | None = None) -
         .join(Draw, col(Draw.id) == item.draw_id)
         .join(SpotCheckRow, col(SpotCheckRow.id) == Draw.spot_check_id)
         .outerjoin(VerdictRow, col(verdict.id) == latest.correlate(ItemRow).scalar_subquery())
-        .where(*conditions)
+        .where(*conditions, ~IS_WITHDRAWN)
         .order_by(col(verdict.id).desc() if most else col(item.id))
         .limit(most)
     )

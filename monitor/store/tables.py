@@ -197,6 +197,13 @@ class VerdictRow(Numbered, table=True):
     link: str | None = None
 
 
+class Reread(Numbered, table=True):
+    """A read of an item's record that found it as its last verdict did."""
+
+    item_id: int = Field(foreign_key="item.id", index=True)
+    at: datetime
+
+
 class Decision(Numbered, table=True):
     """What a person said of an item. Only ever appended."""
 

@@ -354,6 +354,15 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_decision_item_id"), "decision", ["item_id"], unique=False)
     op.create_table(
+        "reread",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("item_id", sa.Integer(), nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(["item_id"], ["item.id"], name=op.f("fk_reread_item_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_reread")),
+    )
+    op.create_index(op.f("ix_reread_item_id"), "reread", ["item_id"], unique=False)
+    op.create_table(
         "verdict",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("item_id", sa.Integer(), nullable=False),

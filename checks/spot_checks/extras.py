@@ -1,0 +1,49 @@
+"""Records that no item asked for."""
+
+from collections.abc import Collection
+from datetime import datetime
+
+from checks.findings import About
+from checks.readings import Reading, Row
+from checks.rules import RecordIndex
+from checks.spot_checks.items import Identities, Item, Items, periods_of
+from checks.spot_checks.settings import CLAIMS, SpotCheck
+from checks.spot_checks.verdicts import Judgement, Verdict
+from checks.values.spelling import folded
+
+ASKED_FOR = Judgement(Verdict.VERIFIED, "An item for it has turned up.", "asked_for")
+REMOVED = Judgement(Verdict.VERIFIED, "It is no longer there.", "removed")
+
+
+def records_as_items(
+    check: SpotCheck, items: Items, record: Reading, seen_at: datetime | None
+) -> list[Item]:
+    """Each record with an identity, and its key as spelled. One with no time gets `seen_at`."""
+    index, identities = RecordIndex(check.match, items.reading, record), Identities("record")
+    listed = []
+    for row, written in zip(record.rows, periods_of(record), strict=True):
+        key = index.shown(row)
+        identity = identities.of(row, folded(key), written)
+        at = written.end if written else seen_at
+        listed.append(Item(identity, key or row.id or f"row {row.number}", row, written, at))
+    return listed
+
+
+def unasked(check: SpotCheck, items: Items, record: Reading, among: Collection[Item]) -> list[Item]:
+    """Any item will do, drawn or not, and inside `where` or not."""
+    if not among:
+        return []
+    index = RecordIndex(check.match, items.reading, record)
+    asked = {id(row) for item in items.all for row in index.matches(item.row)}
+    return [each for each in among if id(each.row) not in asked]
+
+
+def verdict_on_extra(
+    row: Row, at: datetime | None, check: SpotCheck, about: About, now: datetime
+) -> Judgement:
+    asker = "claim" if check.items == CLAIMS else f'item in "{check.items}"'
+    if at and (ends := at + check.wait) > now:
+        reason = f"No {asker} has asked for this record yet. We wait until {about.when(ends)}."
+        return Judgement(Verdict.PENDING, reason, "waiting", record=row, until=ends)
+    reason = f'It is in "{check.record}", but no {asker} asked for it.'
+    return Judgement(Verdict.UNEXPECTED, reason, "extra", record=row)

@@ -1,0 +1,113 @@
+"""Reads as little of a spot check's record as will do, and has its items judged."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from checks.findings import About
+from checks.readings import CannotCheck, Reading, Request
+from checks.rules import ItemKeys, find_column
+from checks.sources import Source
+from checks.spot_checks.claim_items import ClaimItems
+from checks.spot_checks.claim_judging import ClaimJudge, before_reading_claim
+from checks.spot_checks.items import Item, Items
+from checks.spot_checks.judging import Judge, before_reading, earliest_record
+from checks.spot_checks.settings import CLAIMS, SpotCheck
+from checks.spot_checks.verdicts import Judgement, Verdict
+from checks.spot_checks.waiting import Chance
+from monitor.problems import UNREADABLE, Reader
+
+GONE = Judgement(
+    Verdict.UNCHECKED,
+    "It is no longer in its source, and we kept too little of it for the rules as they now are.",
+    "gone",
+)
+ASKED = Judgement(Verdict.PENDING, "It is waiting for your answer.", "asked")
+
+
+def request_for(
+    source: Source, check: SpotCheck, items: Items, wanted: Sequence[Item], now: datetime
+) -> Request:
+    """Ask for these items' records."""
+    if source.read_whole:
+        return Request(now, check.record_columns)
+    rows = (items.standing_for(item).row for item in wanted)
+    keys = ItemKeys(check.match, items.reading).lookups(rows)
+    # A service narrows by its own time, which says nothing of any other time_column.
+    by_own_time = source.own_time_column and source.time_column in (None, source.own_time_column)
+    since = earliest_record(check, items, wanted) if keys and by_own_time else None
+    return Request(now, check.record_columns, since, keys)
+
+
+class Consultation:
+    def __init__(self, reader: Reader, about: About, check: SpotCheck, now: datetime) -> None:
+        self._reader, self._about, self._check, self._now = reader, about, check, now
+        settings = reader.settings
+        # A claim comes after the work, so there is no next run to wait for.
+        heartbeat = None if check.items == CLAIMS else settings.automations[about.name].heartbeat
+        self._chance = Chance(check.wait, heartbeat, settings.timezone)
+        self.was_needed = False
+        """Whether any item was ready for the record."""
+        self.record: Reading | None = None
+        self.columns: Sequence[str] = ()
+        """The record's compared columns, as it spells them."""
+
+    def judge(self, items: Items, cases: Sequence[Item | None], *, knock: bool) -> list[Judgement]:
+        """With `knock` we read even with nothing to judge, so that an expired sign-in shows."""
+        early = [self._before_reading(item, items) if item else GONE for item in cases]
+        ready = [item for item, said in zip(cases, early, strict=True) if item and not said]
+        self.was_needed = bool(ready)
+        late: Sequence[Judgement] = ()
+        try:
+            if self._check.ask:
+                late = [ASKED] * len(ready)
+            elif ready or knock:
+                late = self._ask_the_record(items, ready)
+        except CannotCheck as error:
+            late = [Judgement(Verdict.UNCHECKED, str(error), "unreadable_source")] * len(ready)
+        in_turn = iter(late)
+        return [said or next(in_turn) for said in early]
+
+    def listing(self, since: datetime) -> Reading:
+        """Every record since then, or CannotCheck."""
+        with self._reader.using(self._check.record or "") as source:
+            record = self.record if source.read_whole and self.was_needed else None
+            is_dated = source.time_column or source.own_time_column
+            request = Request(self._now, self._check.record_columns, since if is_dated else None)
+            record = record or self._reader.read(source, request)
+            if record.incomplete:
+                raise CannotCheck(record.incomplete)
+            return self._take(record)
+
+    def _before_reading(self, item: Item, items: Items) -> Judgement | None:
+        about, now = self._about, self._now
+        if isinstance(items, ClaimItems) and (
+            said := before_reading_claim(item, items, self._check, about, now)
+        ):
+            return said
+        return before_reading(item, items, self._chance, about, now)
+
+    def _ask_the_record(self, items: Items, ready: Sequence[Item]) -> list[Judgement]:
+        check, now, reader = self._check, self._now, self._reader
+        with reader.using(check.record or "") as source:
+            if not check.items:
+                record = items.reading
+            elif ready:
+                record = reader.read(source, request_for(source, check, items, ready, now))
+            else:
+                record = reader.read(source, Request(now, check.record_columns, most=1))
+                if record.open_columns:
+                    return []
+            if record.incomplete and ready:
+                reader.blocked(source.name, UNREADABLE, record.incomplete)
+            kind = ClaimJudge if check.items == CLAIMS else Judge
+            identities = {item.identity for item in ready}
+            judge = kind(
+                check, items, record, self._chance, self._about, identities, now, source.snapshot
+            )
+            self._take(record)
+            return [judge.verdict_on(item) for item in ready]
+
+    def _take(self, record: Reading) -> Reading:
+        self.columns = [find_column(name, record) for name in self._check.record_columns]
+        self.record = record
+        return record
