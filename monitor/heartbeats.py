@@ -102,9 +102,9 @@ def save_timelines(
         row = rows.get(name) or rows.setdefault(name, WatchRow(automation=name, state=""))
         row.state = WATCH.dump_json(watch).decode()
         row.due, row.deadline = watch.due, None if watch.missed else timeline.deadline
-        limits = [] if heartbeat.source else [timeline.deadline, timeline.run_limit]
+        limits = [] if heartbeat.source else timeline.limits
         pause_ends = [pause.end for pause in timeline.around.pauses if pause.end > now]
-        row.judge_at = min(filter(None, [*limits, *pause_ends]), default=None)
+        row.judge_at = min([*limits, *pause_ends], default=None)
         session.add(row)
         runs.save_runs(session, name, timeline.changed.values())
         findings += findings_of(timeline, settings.about(name), now)

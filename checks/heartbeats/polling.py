@@ -17,7 +17,6 @@ def next_read(timeline: Timeline, poll: timedelta, *, has_news: bool, now: datet
         silent_for = now - watch.first_missed - timeline.heartbeat.grace
         slowest = max(poll, SLOWEST_WHILE_SILENT)
         return min([*regular, now + min(max(silent_for, soonest), slowest)])
-    limits = [limit for limit in (timeline.deadline, timeline.run_limit) if limit]
-    if watch.unreadable or any(limit <= now for limit in limits):
+    if watch.unreadable or any(limit <= now for limit in timeline.limits):
         return now + soonest
-    return min([*regular, *limits])
+    return min([*regular, *timeline.limits])

@@ -63,7 +63,8 @@ def findings_of(timeline: Timeline, about: About, now: datetime) -> list[Finding
     else:
         if timeline.lapse:
             told.append(_problem(timeline, timeline.lapse, about))
-        if watch.unknown:
+        # When a source hides its runs, that source's own incident says so.
+        if watch.unknown and not timeline.heartbeat.source:
             told.append((State.UNKNOWN, "unseen", _unseen(timeline, about)))
         elif pulse is not Pulse.UNKNOWN and not watch.missed:
             told.append((State.FINE, "", _recovered(watch, about)))
@@ -186,22 +187,26 @@ def _troubled(timeline: Timeline, trouble: Trouble, about: About) -> Story:
 
 
 def _unseen(timeline: Timeline, about: About) -> Story:
-    watch = timeline.watch
     return Story(
         f"We cannot tell whether {about.name} is running",
         about.expected(_should_run(timeline)),
-        f"We could not see {count_of(watch.unknown, 'run')} in a row. It may be fine, or not.",
-        watch.blind or "recordcheck was off, or its computer asleep, when they were due.",
-        about.task("look at its recent runs by hand.")
-        + ("" if watch.blind else " Keep recordcheck running at the times when it is due."),
+        f"We could not see {count_of(timeline.watch.unknown, 'run')} in a row. It may be fine, "
+        "or it may have stopped.",
+        "recordcheck was off, or its computer asleep, when they were due.",
+        about.task("look at its recent runs by hand, and keep recordcheck on when it is due."),
     )
 
 
 def _recovered(watch: Watch, about: About) -> Story:
+    redo = about.task("check whether any work from the time in between needs redoing.")
+    if watch.last_success:
+        happened = (
+            f"It is working again. Its last good run was on {about.when(watch.last_success)}."
+        )
+        return Story(f"{about.name} has recovered", happened=happened, next_step=redo)
     return Story(
-        f"{about.name} has recovered",
-        happened=f"It is working again. Its last good run was on {about.when(watch.last_success)}."
-        if watch.last_success
-        else "Nothing stands in its way now. We are waiting for its first run.",
-        next_step=about.task("check whether any work from the time in between needs redoing."),
+        f"{about.name} shows no more trouble",
+        happened="We have never seen a good run of it, so we cannot say that it works. We will "
+        "tell you of its next error.",
+        next_step=redo,
     )

@@ -19,6 +19,7 @@ SHORT_RESTART = timedelta(minutes=1)
 REPEATS_WITHIN = timedelta(hours=1)
 # A platform reports its own crashes, so its runs need no tight limit.
 PULLED_RUNTIME = timedelta(days=1)
+ERRORS_OVER_AFTER = timedelta(hours=12)
 MOST_SLOTS_AT_ONCE = 10_000
 NO_TIME = timedelta(0)
 
@@ -57,6 +58,20 @@ class Timeline:
         """When the oldest unfinished run will have taken too long."""
         oldest = next(iter(self.running.values()), None)
         return oldest and oldest.at + self.longest_run
+
+    @property
+    def error_limit(self) -> datetime | None:
+        """When to let go of a failure that no success will ever clear, so that the next is told."""
+        watch = self.watch
+        only_errors = not (watch.last_success or self.timetable or self.heartbeat.after)
+        if only_errors and watch.last_failure:
+            return watch.last_failure.at + ERRORS_OVER_AFTER
+        return None
+
+    @property
+    def limits(self) -> list[datetime]:
+        """The moments at which time alone will change something."""
+        return list(filter(None, [self.deadline, self.run_limit, self.error_limit]))
 
     def start_from(self, moment: datetime) -> None:
         """Expect the first run after `moment`."""
@@ -105,6 +120,8 @@ class Timeline:
             until = min(until, watch.read_until or watch.since)
         while (limit := self.run_limit) and limit <= until:
             self._overrun(limit)
+        if (limit := self.error_limit) and limit <= until:
+            watch.failures, watch.last_failure = 0, None
         for _ in range(MOST_SLOTS_AT_ONCE):
             if watch.due is None or watch.due + self.heartbeat.grace > until:
                 return
@@ -185,12 +202,12 @@ class Timeline:
         if failed:
             watch.failures += 1
             watch.last_failure = replace(run)
-        elif watch.failures and watch.last_failure and run.at < watch.last_failure.at:
+        elif watch.last_failure and run.at < watch.last_failure.at:
             return
         else:
             if watch.missed or watch.failures >= self.heartbeat.failures_before_alert:
                 self.lapse = self.lapse or replace(watch)
-            watch.failures, watch.last_success = 0, run.at
+            watch.failures, watch.last_failure, watch.last_success = 0, None, run.at
         watch.missed = watch.unknown = 0
 
     def _overrun(self, limit: datetime) -> None:

@@ -270,3 +270,11 @@ def test_a_private_automation_keeps_the_error_out_of_the_message(world):
     world.ping("leads", "fail", text="no contact ana@example.com")
     assert world.slack.titles == ["leads failed"]
     assert "ana@" not in str(world.slack.messages)
+
+
+def test_a_feed_of_errors_alone_does_not_swallow_next_weeks_error(world):
+    slack = watch(world)
+    world.ping("leads", "fail")
+    world.advance(days=7)
+    world.ping("leads", "fail")
+    assert slack.titles == ["leads failed", "leads shows no more trouble", "leads failed"]
