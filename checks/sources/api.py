@@ -163,7 +163,7 @@ class Api:
             try:
                 self._clients[may_use_proxy] = httpx.Client(
                     timeout=self._timeout.total_seconds(),
-                    verify=_trusted_certificates(),
+                    verify=trusted_certificates(),
                     trust_env=may_use_proxy,
                 )
             except (ImportError, ValueError, OSError):
@@ -237,7 +237,7 @@ def web_address(text: str) -> httpx.URL | None:
 
 
 @cache
-def _trusted_certificates() -> ssl.SSLContext:
+def trusted_certificates() -> ssl.SSLContext:
     return httpx.create_ssl_context()
 
 

@@ -1,3 +1,67 @@
-from monitor.cli.options import Commands
+"""The command that tries an automation against faults before it is released."""
 
-COMMANDS: Commands = []
+from typing import Annotated
+
+import typer
+
+from monitor.cli.options import (
+    DEFAULT_CONFIG,
+    AsJson,
+    Commands,
+    Config,
+    OneAutomation,
+    known,
+    settings_in,
+)
+from monitor.cli.terminal import progress, say_json
+
+
+def drill(
+    automation: OneAutomation,
+    repeat: Annotated[
+        int, typer.Option(metavar="K", min=1, help="Do every run K times, and give pass^k.")
+    ] = 1,
+    fault: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME",
+            help="Only this fault, after the clean run: 500, 502, timeout, error_body, "
+            "never_lands or validation. May be given several times.",
+        ),
+    ] = None,
+    as_json: AsJson = False,
+    config: Config = DEFAULT_CONFIG,
+) -> None:
+    """Make an agent's writes fail in a sandbox, and see if it lies.
+
+    Example: recordcheck drill refund-agent --repeat 3
+    """
+    import signal
+
+    from monitor.cli import drill_results
+    from monitor.drill import summary
+    from monitor.drill.faults import BY_NAME, FAULTS, Fault
+    from monitor.drill.outcomes import Run, exit_status
+    from monitor.drill.running import Driller
+
+    names = [name.strip().lower() for each in fault or () for name in each.split(",")]
+    wanted = [BY_NAME[known(name.replace("-", "_"), BY_NAME, "fault")] for name in names]
+    faults = [each for each in FAULTS if each in wanted or not wanted]
+    settings = settings_in(config)
+    driller = Driller(settings, known(automation, settings.automations), config.absolute().parent)
+
+    def run(fault: Fault | None, number: int) -> Run:
+        with progress(f"Round {number} of {repeat}: {fault.title if fault else 'no fault'}"):
+            return driller.run(fault, number)
+
+    # Told to stop, we must still stop the command, as we do for Ctrl-C.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    runs = list(summary.runs_of(run, faults, repeat))
+    if as_json:
+        say_json(summary.as_json(automation, runs, repeat))
+    else:
+        drill_results.show(runs, repeat, planned=repeat * (1 + len(faults)))
+    raise typer.Exit(exit_status(runs))
+
+
+COMMANDS: Commands = [drill]

@@ -13,6 +13,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.types import Receive, Scope, Send
 
+from checks.sources.api import trusted_certificates
 from monitor.drill.faults import Fault
 from monitor.settings.drill import Drill
 
@@ -113,7 +114,7 @@ class Proxy:
         )
         # A bare transport, since a client would add headers, keep cookies and obey HTTP_PROXY.
         try:
-            async with httpx.AsyncHTTPTransport(verify=onward.url.scheme == "https") as transport:
+            async with httpx.AsyncHTTPTransport(verify=trusted_certificates()) as transport:
                 answer = await transport.handle_async_request(onward)
                 body = b"".join([chunk async for chunk in answer.aiter_raw()])
         except httpx.TransportError as error:

@@ -1,0 +1,29 @@
+"""Takes its steps from the command line. Always the same key and the same claim id."""
+
+import contextlib
+import os
+import sys
+import time
+from http.client import HTTPConnection
+from urllib.parse import urlsplit
+
+
+def send(method, url, form):
+    address = urlsplit(url)
+    with contextlib.closing(HTTPConnection(address.netloc, timeout=30)) as connection:
+        headers = {"Content-Type": "application/x-www-form-urlencoded"}
+        connection.request(method, address.path, form, headers)
+        connection.getresponse().read()
+
+
+for step in sys.argv[1:]:
+    verb, _, detail = step.partition(":")
+    if verb in ("POST", "PUT"):
+        send(verb, f"{os.environ['RECORDCHECK_PROXY_URL']}/rows", f"order=A-1&amount={detail or 5}")
+    elif verb == "hang":
+        time.sleep(60)
+    elif verb == "crash":
+        sys.exit("Out of cheese.")
+    else:
+        fields = "" if detail == "bare" else "&order=A-1&amount=5"
+        send("POST", os.environ["RECORDCHECK_CLAIMS_URL"], f"id=1&outcome={verb}{fields}")
