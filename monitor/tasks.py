@@ -23,7 +23,6 @@ from monitor.store.tasks import (
     task_in,
 )
 
-OpenTask = TaskView
 LATELY = timedelta(days=7)
 _EVER = datetime(1970, 1, 1, tzinfo=UTC)
 

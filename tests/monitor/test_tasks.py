@@ -379,7 +379,7 @@ def test_completed_is_a_claim_that_only_the_record_settles(world, books, label, 
     assert the_task(world).label == "said to be completed"
     world.advance(minutes=2)
     assert (the_task(world).label, the_task(world).is_open) == (label, is_open)
-    assert len(world.slack.titles) == ("disagrees" in label)
+    assert len(world.slack.titles) == is_open
 
 
 def test_a_disproved_task_stays_in_view_for_as_long_as_its_record_is_wrong(world):
