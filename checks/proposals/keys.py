@@ -1,0 +1,148 @@
+"""Columns that could lead from an item to its record."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations, product
+
+from checks.proposals.columns import Column, spread, whole_names
+from checks.rules import Match, Rule
+from checks.values import Kind, tidy
+
+_A_DOCUMENT = (
+    r"(?:order|invoice|ticket|booking|bestell|auftrag|rechnung)\w*|ref|reference|receipt|po"
+    r"|transaction|external|confirmation|commande|facture|pedido|factura"
+)
+_AN_ID = r"\w*id|no|nr|num|\w*number|\w*nummer|key|code|sku"
+_A_PLACE = r"zip\w*|post\w*|plz|cep|house|street|room|year"
+_WEIGHTS: dict[Kind, float] = {"email": 0.95, "phone": 0.7, "name": 0.6, "text": 0.5}
+_SURE = 0.9
+_MOST_TRIED = 5
+# Where a code may start or end inside a longer text, which is also after any zeros that pad it.
+_EDGE = re.compile(r"\b|(?<=\D)(?=\d)|(?<=_)|(?=_)|(?<=0)(?=[1-9])")
+_LONGEST_HOLDER = 80
+
+
+@dataclass(frozen=True, slots=True)
+class Key:
+    field: str
+    """The record's side, as checks.toml writes it."""
+    rule: str | dict[str, str]
+    """The item's side."""
+
+    @property
+    def match(self) -> Match:
+        rule = {"same_as": self.rule} if isinstance(self.rule, str) else self.rule
+        return {self.field: Rule.model_validate(rule)}
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    key: Key
+    item: Column
+    record: Column
+    kind: Kind
+    promise: float
+    """From 0 to 1: how many items it finds, and how well its kind of value tells rows apart."""
+    needs_backing: bool
+    """The values could be shared by chance, so other columns must agree too."""
+
+
+def candidates(items: Sequence[Column], record: Sequence[Column]) -> list[Candidate]:
+    """The likeliest first."""
+    found = list(_between(items, record))
+    if all(each.needs_backing for each in found):
+        found += _between(whole_names(items), [*record, *whole_names(record)])
+        found += _between(items, whole_names(record))
+    return sorted(found, key=lambda each: -each.promise)[:_MOST_TRIED]
+
+
+def _between(items: Sequence[Column], record: Sequence[Column]) -> Iterator[Candidate]:
+    for item, field in product(filter(_varies, items), list(filter(_varies, record))):
+        found = _as_they_stand(item, field) or _inside(item, field) or _around(item, field)
+        if found:
+            yield found
+
+
+def _varies(column: Column) -> bool:
+    is_of_a_kind = column.kind == "id" or column.kind in _WEIGHTS
+    return is_of_a_kind and len(set(column.samples)) > len(column.samples) / 5
+
+
+def _as_they_stand(item: Column, field: Column) -> Candidate | None:
+    kinds = {item.kind, field.kind}
+    if len(kinds) > 1 and kinds not in ({"phone", "id"}, {"name", "text"}, {"id", "text"}):
+        return None
+    kind = next(kind for kind in ("email", "phone", "id", "name", "text") if kind in kinds)
+    rule = {"same_as": item.name, "as": kind} if kind == "phone" else item.name
+    shared = len(item.keys(kind).keys() & field.keys(kind).keys())
+    return _weighed(Key(field.name, rule), item, field, kind, shared)
+
+
+def _inside(item: Column, field: Column) -> Candidate | None:
+    """The record has more around it: "SH-1042", or "Invoice 1042.pdf"."""
+    shapes, shared = _shapes(item, field)
+    if not shapes:
+        return None
+    rule = _usual(shapes) or {"contains": f"{{{item.name}}}"}
+    return _weighed(Key(field.name, rule), item, field, "id", shared)
+
+
+def _around(item: Column, field: Column) -> Candidate | None:
+    """The item has more around it."""
+    shapes, shared = _shapes(field, item)
+    shape = _usual(shapes)
+    return _weighed(Key(shape, item.name), item, field, "id", shared) if shape else None
+
+
+def _shapes(code: Column, holder: Column) -> tuple[Counter[str], int]:
+    """The templates that make `holder` of `code`, and about how many codes they account for."""
+    shapes: Counter[str] = Counter()
+    if code.kind != "id" or holder.kind not in ("id", "text") or "{" in code.name:
+        return shapes, 0
+    codes, found = code.keys("id"), set()
+    rows = spread(holder.reading.rows, 200)
+    for cell in map(holder.text, rows):
+        text = tidy("id", cell[:_LONGEST_HOLDER], holder.conventions)
+        spans = combinations((edge.start() for edge in _EDGE.finditer(text)), 2)
+        fits = [(a, b) for a, b in spans if b - a > 2 and text[a:b].upper() in codes]
+        if fits and "{" not in text:
+            start, end = max(fits, key=lambda span: span[1] - span[0])
+            shapes[f"{text[:start]}{{{code.name}}}{text[end:]}"] += 1
+            found.add(text[start:end])
+    return shapes, min(len(found) * len(holder.reading.rows) // len(rows), len(codes))
+
+
+def _usual(shapes: Counter[str]) -> str | None:
+    return next((shape for shape, n in shapes.items() if n >= 0.9 * shapes.total()), None)
+
+
+def _weighed(key: Key, item: Column, field: Column, kind: Kind, shared: int) -> Candidate | None:
+    if not shared:
+        return None
+    ours, theirs = item.keys(kind), field.keys(kind)
+    weight = _WEIGHTS.get(kind) or _weight_of_codes(item, field)
+    is_sure = weight >= _SURE
+    uniqueness = len(theirs) / theirs.total()
+    overlap = shared / min(len(ours), len(theirs))
+    if not is_sure and (overlap < 0.5 or uniqueness < 0.7 or shared < 2):
+        return None
+    if overlap < 0.2:
+        return None
+    filled = ours.total() / len(item.reading.rows)
+    promise = weight * shared / len(ours) * filled * uniqueness**0.5
+    is_counted = item.is_row_count and field.is_row_count and weight < 1
+    return Candidate(key, item, field, kind, promise, needs_backing=is_counted or not is_sure)
+
+
+def _weight_of_codes(item: Column, field: Column) -> float:
+    """An order's number comes before an email address, since a customer may order again."""
+    both = (item, field)
+    if any(each.is_called(_A_PLACE) for each in both):
+        return 0.3
+    if any(each.is_called(_A_DOCUMENT) for each in both):
+        return 1
+    if any(each.is_called(_AN_ID) for each in both):
+        return _SURE
+    return _SURE if any(not each.samples[0].strip().isdecimal() for each in both) else 0.4

@@ -1,0 +1,84 @@
+"""The whole proposal: the key that the other columns bear out best, and the pairs under it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from checks.proposals.columns import Column, columns_with_values
+from checks.proposals.keys import Key, candidates
+from checks.proposals.pairs import Join, Pair, pairs_in
+from checks.proposals.repeats import Repeats, line_item_column, repeats_of
+from checks.proposals.times import time_column_of
+from checks.readings import Reading
+from checks.sources.tables import grouped
+
+
+@dataclass(frozen=True, slots=True)
+class Proposal:
+    key: Key
+    found: int
+    """How many of the items' keys lead to a record."""
+    sought: int
+    time_column: str | None
+    pairs: Sequence[Pair]
+    doubtful: Sequence[Pair]
+    """Alike in name, but too seldom in value to be proposed."""
+    repeats: Repeats
+
+
+def propose(items: Reading, record: Reading, now: datetime) -> Proposal | None:
+    """None when nothing leads from an item to its record."""
+    items = replace(items, time_column=time_column_of(items, now))
+    ours, theirs = columns_with_values(items), columns_with_values(record)
+    lines = line_item_column(ours), line_item_column(theirs)
+    best, best_merit = None, 0.0
+    for candidate in candidates(ours, theirs):
+        # Merit is never more than promise, and these come in order of that.
+        if candidate.promise <= best_merit:
+            break
+        proposal = _under(candidate.key, repeats_of(candidate, *lines), items, record)
+        if not proposal.found or (candidate.needs_backing and not proposal.pairs):
+            continue
+        if (merit := candidate.promise * _backing(proposal)) > best_merit:
+            best, best_merit = proposal, merit
+    return best
+
+
+def propose_by(column: str, field: str, items: Reading, record: Reading, now: datetime) -> Proposal:
+    """With a key that the owner named, however little it finds."""
+    items = replace(items, time_column=time_column_of(items, now))
+    lines = [line_item_column(columns_with_values(side)) for side in (items, record)]
+    for candidate in candidates([Column(column, items)], [Column(field, record)]):
+        return _under(candidate.key, repeats_of(candidate, *lines), items, record)
+    return _under(Key(field, column), Repeats("one_per_key", *lines), items, record)
+
+
+def measured(proposal: Proposal, field: str, same_as: str, items: Reading, record: Reading) -> Pair:
+    """A pair that the owner named, with its kind and how well it agrees."""
+    items, record = _grouped(proposal.repeats, items, record)
+    join = Join(proposal.key, items, record)
+    return join.compare(Column(same_as, items), Column(field, record))[0]
+
+
+def _under(key: Key, repeats: Repeats, items: Reading, record: Reading) -> Proposal:
+    join = Join(key, *_grouped(repeats, items, record))
+    pairs, doubtful = pairs_in(join, key)
+    pairs.sort(key=lambda pair: _place_of(pair.field, record))
+    return Proposal(key, join.found, join.sought, items.time_column, pairs, doubtful, repeats)
+
+
+def _grouped(repeats: Repeats, items: Reading, record: Reading) -> tuple[Reading, Reading]:
+    return (
+        grouped(items, repeats.group_items_by) if repeats.group_items_by else items,
+        grouped(record, repeats.group_record_by) if repeats.group_record_by else record,
+    )
+
+
+def _place_of(field: str, record: Reading) -> int:
+    return record.columns.index(field) if field in record.columns else -1
+
+
+def _backing(proposal: Proposal) -> float:
+    """A wrong key joins strangers, whose other columns then disagree."""
+    shares = [pair.share for pair in (*proposal.pairs, *proposal.doubtful)]
+    return max(sum(shares) / len(shares), 0.1) if shares else 0.8

@@ -1,0 +1,77 @@
+"""Which column says when a row happened, and how far back the first sample should reach."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+from itertools import takewhile
+
+from checks.proposals.columns import TIMES, Column, columns_with_values, spread
+from checks.readings import Reading, Row
+from checks.rules import Match, RecordIndex
+from checks.spot_checks.items import periods_of
+from checks.values import read_period
+
+CAME_IN = (
+    r"time ?stamp|create\w*|creation|submi\w+|received|added|placed|ordered|order date|signed ?up"
+    r"|sign ?up|registered|joined|inserted|imported|zeitstempel|erstellt|horodateur|marca temporal"
+)
+TOUCHED = r"updated?|modified|changed|edited|sync\w*|last"
+_ABOUT_SOMETHING_ELSE = (
+    r"due|\w*birth\w*|dob|born|geburt\w*|expir\w+|renew\w*|next|until|deadline|start\w*|ends?"
+    r"|appointment|event|deliver\w*|ship\w*|check ?(?:in|out)|arrival|departure|preferred|close"
+)
+_WEEK = timedelta(days=7)
+_CLOCKS_APART = timedelta(days=1)
+_FEWEST_BEFORE_ITS_TIME = 5
+_FEWEST_TO_DRAW_FROM = 5
+
+
+def time_column_of(reading: Reading, now: datetime) -> str | None:
+    if reading.time_column:
+        return reading.time_column
+    fitting = [each for each in columns_with_values(reading) if _may_say_when(each, now)]
+    fitting.sort(key=lambda each: (not each.is_called(CAME_IN), each.kind != "datetime"))
+    return fitting[0].name if fitting else None
+
+
+def time_columns_of(reading: Reading) -> list[str]:
+    """Every column that holds times, whatever they are the times of."""
+    return [each.name for each in columns_with_values(reading) if each.kind in TIMES]
+
+
+def _may_say_when(column: Column, now: datetime) -> bool:
+    if column.kind not in TIMES:
+        return False
+    if column.is_called(f"{TOUCHED}|{_ABOUT_SOMETHING_ELSE}") and not column.is_called(CAME_IN):
+        return False
+    rows = spread(column.reading.rows, 200)
+    periods = (read_period(column.text(row), column.conventions) for row in rows)
+    # A row dated in the future would wait until then.
+    past = [each for each in periods if each and each.start <= now + _CLOCKS_APART]
+    return len(past) >= 0.9 * len(rows)
+
+
+def look_back_for(
+    match: Match, items: Reading, record: Reading, now: datetime, *, all_of_it: bool
+) -> timedelta | None:
+    """Enough to reach every item, or else just the newest few. None when a week will do."""
+    timed = [(p.end, row) for p, row in zip(periods_of(items), items.rows, strict=True) if p]
+    timed.sort(key=lambda each: each[0])
+    if all_of_it:
+        too_early = _before_its_time(match, replace(items, rows=[row for _, row in timed]), record)
+        if too_early:
+            # Any margin would let those back in.
+            return timedelta(days=max((now - timed[len(too_early)][0]).days + 1, 1))
+    else:
+        timed = timed[-_FEWEST_TO_DRAW_FROM:]
+    if not timed or now - timed[0][0] < _WEEK - _CLOCKS_APART:
+        return None
+    # The first real sample may be up to a week away.
+    return timedelta(days=(now - timed[0][0]).days + 1) + _WEEK
+
+
+def _before_its_time(match: Match, oldest_first: Reading, record: Reading) -> Sequence[Row]:
+    """A long run of old items with no record is from before the automation, or its export."""
+    index = RecordIndex(match, oldest_first, record)
+    run = list(takewhile(lambda row: not index.matches(row), oldest_first.rows))
+    return run if _FEWEST_BEFORE_ITS_TIME <= len(run) < len(oldest_first.rows) else []

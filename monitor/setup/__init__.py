@@ -1,0 +1,1 @@
+"""`recordcheck init`: the conversation with the owner, and writing down what came of it."""

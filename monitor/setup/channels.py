@@ -1,0 +1,94 @@
+"""Who is told: Slack or email, proved by a test message."""
+
+import re
+from uuid import uuid4
+
+from checks.words import listed
+from monitor.cli.terminal import progress
+from monitor.clock import wall_clock
+from monitor.setup.asking import WRONG_ANSWER, Owner, tell, unquoted
+from monitor.setup.credentials import SLACK_WEBHOOK, ask_token, mail_service
+from monitor.setup.draft import Draft
+from monitor.setup.layout import Table
+from notifiers.message import Envelope, Message, Part
+from notifiers.notifier import Sent
+
+_WAYS = ["By email", "In Slack", "Not yet (no alert will be sent)"]
+_TEST = Message(
+    "recordcheck can reach you",
+    parts=(Part("", "This is a test. When an automation goes wrong, you will hear of it here."),),
+)
+
+
+def ask_channel(owner: Owner, draft: Draft) -> None:
+    if known := draft.before.get("notify"):
+        tell(f"\nIts alerts will go to {listed(known)}, as set before.")
+        return
+    earlier: Table = {}
+    while owner.is_there:
+        way = owner.choice("How should we tell you when something is wrong?", _WAYS)
+        if way == 2:
+            return
+        try:
+            with draft.trying():
+                table = _slack(owner, draft) if way else _email(owner, draft, earlier)
+                draft.sections["notify", table["type"]] = table
+                _send_test(owner, draft, table["type"])
+            return
+        except WRONG_ANSWER as error:
+            tell(str(error), colour="yellow")
+
+
+def _slack(owner: Owner, draft: Draft) -> Table:
+    address = ask_token(owner, draft, SLACK_WEBHOOK)
+    if re.match(r"xox|https://(?!hooks\.)[\w.-]*slack\.com", address):
+        raise ValueError("That is not a webhook's address, which starts https://hooks.slack.com/")
+    return {"type": "slack", "webhook_url": draft.keep_secret(SLACK_WEBHOOK.variable, address)}
+
+
+def _email(owner: Owner, draft: Draft, earlier: Table) -> Table:
+    """`earlier` keeps the answers of a try that failed, so that they need not be typed again."""
+    address = earlier["address"] = owner.answer(
+        "What is your email address?", _address, default=earlier.get("address")
+    )
+    server = earlier[address] = owner.answer(
+        "Which server sends its mail?",
+        _server,
+        hint="If Google hosts your mail, it is smtp.gmail.com. For Microsoft 365, "
+        "smtp.office365.com. A port other than 587 goes after a colon.",
+        default=earlier.get(address) or mail_service(address.rpartition("@")[2]).smtp,
+    )
+    host, _, port = server.partition(":")
+    table = {"type": "email", "to": address, "host": host} | ({"port": int(port)} if port else {})
+    password = owner.answer(
+        f"What is the password for {address}?",
+        str,
+        hint=f"{mail_service(host).advice}\nIf the server needs none, press Enter.",
+        default="",
+        unseen=True,
+    )
+    if not password:
+        return table
+    return table | {"username": address, "password": draft.keep_secret("SMTP_PASSWORD", password)}
+
+
+def _address(text: str) -> str:
+    if not re.fullmatch(r"[^\s@,;]+@[\w-]+(?:\.[\w-]+)+", address := unquoted(text)):
+        raise ValueError("That is not an email address. Write it like this: ana@example.com")
+    return address
+
+
+def _server(text: str) -> str:
+    if not re.fullmatch(r"(?:localhost|[\w-]+(?:\.[\w-]+)+)(?::\d{1,5})?", text := unquoted(text)):
+        raise ValueError("Give the server's name alone, such as smtp.gmail.com")
+    return text
+
+
+def _send_test(owner: Owner, draft: Draft, name: str) -> None:
+    channel = draft.settings().notify[name]
+    with progress("Sending a test message"):
+        attempt = channel.send(Envelope(uuid4().hex, _TEST, wall_clock()))
+    if not isinstance(attempt, Sent):
+        raise ValueError(f"The test message was not sent. {attempt.reason}")
+    if not owner.agrees(f'We sent "{_TEST.title}". Did it arrive?'):
+        raise ValueError("It may be among your spam, or in another channel. Let us try again.")

@@ -1,0 +1,202 @@
+"""The questions of `init`, in their order."""
+
+import shlex
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from zoneinfo import available_timezones
+
+from pydantic import TypeAdapter, ValidationError
+
+from checks.proposals import locale_of_zone
+from checks.settings import LocaleName, Zone
+from checks.words import listed, quoted
+from monitor.cli.options import DEFAULT_CONFIG, opened, settings_in
+from monitor.cli.terminal import say, say_secret
+from monitor.errors import Refusal
+from monitor.ping_addresses import PingAddresses
+from monitor.setup.asking import Owner, tell, unquoted
+from monitor.setup.channels import ask_channel
+from monitor.setup.draft import Draft
+from monitor.setup.heartbeat import ask_heartbeat
+from monitor.setup.layout import literal
+from monitor.setup.places import recognised
+from monitor.setup.sources import Side, side_from
+from monitor.setup.spot_check import add_spot_check, agree_on_proposal, show_first_sample
+
+_PLACES = (
+    "Drag a file or folder into this window, or paste the address of a Google Sheet, Drive "
+    "folder, HubSpot, Stripe, Airtable or a database."
+)
+_SMALL_WORDS = "a an the every each all is are be it its should to in into of for and gets get"
+
+
+@dataclass(slots=True)
+class Given:
+    """Answers that came on the command line, or sooner than their question."""
+
+    timezone: str | None
+    locale: str | None
+    name: str | None
+    promise: str | None
+    items: str | None
+    record: str | None
+    schedule: str | None
+
+
+def converse(owner: Owner, given: Given, config: Path) -> Draft:
+    config.parent.mkdir(parents=True, exist_ok=True)
+    draft = Draft(config)
+    if owner.is_there:
+        task = f"write {config}" if draft.is_new else f"add an automation to {config}"
+        tell(f"A few questions, to {task}. Nothing is saved until the end. Ctrl-C stops.")
+    _settle_the_clock(owner, draft, given)
+    if given.name in draft.before.get("automations", ()):
+        raise Refusal(f'{config} already has "{given.name}". Choose another --name.')
+    promise = owner.answer(
+        "What should the automation do?",
+        unquoted,
+        hint='In your own words, such as "Every signup becomes a contact in the CRM".',
+        default="",
+        given=given.promise,
+    )
+    _ask_about_automation(owner, draft, given, promise)
+    ask_channel(owner, draft)
+    if not draft.sections:
+        raise Refusal(f"There was nothing to add, so {config} is as it was.")
+    return draft
+
+
+def say_what_comes_next(draft: Draft) -> None:
+    settings = settings_in(draft.path)
+    added = [heading[1] for heading in draft.sections if heading[:1] == ("automations",)]
+    added = list(dict.fromkeys(added))
+    secrets = " Its passwords and keys are in .env, beside it." if draft.secrets else ""
+    what = f", with {listed(map(quoted, added))}" if added else ""
+    tell(f"\nSaved {draft.path}{what}.{secrets}", colour="green")
+    for name in added:
+        if (heartbeat := settings.heartbeats.get(name)) and not heartbeat.source:
+            tell(f"\nAs its last step, have {quoted(name)} call this address, and keep it private:")
+            with opened(settings) as store:
+                say_secret(f"  {PingAddresses(settings, store).url_of(name)}")
+            if not settings.server.public_url:
+                tell(
+                    "It works from this computer only. An online service needs a public address, "
+                    "set as public_url under [server]."
+                )
+    option = "" if draft.path == DEFAULT_CONFIG else f" --config {shlex.quote(str(draft.path))}"
+    if not settings.notify:
+        tell(
+            f"\nNobody is told of a problem yet. For email or Slack, run `recordcheck init{option}`"
+            " and press Enter at each question about the automation.",
+            colour="yellow",
+        )
+    say("\nNext, to keep watch from now on, also after a restart:")
+    say(f"  recordcheck service install{option}", bold=True)
+
+
+def _settle_the_clock(owner: Owner, draft: Draft, given: Given) -> None:
+    if given.locale:
+        given.locale = owner.answer("Which locale, such as en_GB?", _locale, given=given.locale)
+    if not draft.is_new:
+        if given.timezone not in (None, zone := draft.settings().timezone.key):
+            tell(f"{draft.path} keeps its own time zone, {zone}.", colour="yellow")
+        return
+    zone = owner.answer(
+        "Which time zone do you work in?",
+        _zone,
+        hint="A region and a city, such as America/New_York or Europe/London.",
+        default=_own_zone(),
+        given=given.timezone,
+    )
+    draft.sections[()] = {"timezone": zone, "locale": given.locale or locale_of_zone(zone)}
+
+
+def _zone(text: str) -> str:
+    """A city alone will do, in any case."""
+    wanted = unquoted(text).replace(" ", "_").lower()
+    zones = sorted(available_timezones(), key=lambda zone: (zone.count("/") != 1, zone))
+    named = [zone for zone in zones if wanted == zone.lower()]
+    named += [zone for zone in zones if wanted == zone.lower().rpartition("/")[2]]
+    if named and "/" not in named[0] and named[0] not in ("UTC", "GMT"):
+        named = [zone for zone in named if "/" in zone]
+        if not named:
+            raise ValueError("That name may miss summer time. Name a city, such as New York.")
+    return named[0] if named else str(_validated(Zone, text))
+
+
+def _locale(text: str) -> str:
+    return str(_validated(LocaleName, text))
+
+
+def _validated(setting: Any, text: str) -> object:
+    try:
+        return TypeAdapter(setting).validate_python(unquoted(text))
+    except ValidationError as error:
+        raise ValueError(error.errors()[0]["ctx"]["error"]) from None
+
+
+def _own_zone() -> str | None:
+    from tzlocal import get_localzone_name
+
+    with suppress(LookupError, ValueError, OSError):
+        return get_localzone_name()
+    return None
+
+
+def _ask_about_automation(owner: Owner, draft: Draft, given: Given, promise: str) -> None:
+    sides = _ask_sides(owner, draft, given)
+    words = [word for word in promise.split() if word.lower() not in _SMALL_WORDS.split()][:4]
+    fallback = f"{sides[0].name} to {sides[1].name}" if sides else ""
+    name = given.name or draft.free_name("automations", " ".join(words) or fallback)
+    if sides:
+        proposal = agree_on_proposal(owner, draft, *sides, given.locale)
+        places = [side.reading.place for side in sides]
+        promise = promise or "Everything in {} ends up in {}".format(*places)
+        draft.sections["automations", name] = literal({"promise": promise})
+        add_spot_check(owner, draft, name, proposal, *sides)
+        show_first_sample(draft, name)
+    heartbeat, others = ask_heartbeat(owner, draft, sides and sides[1], given.schedule)
+    if heartbeat and not (sides or words or given.name):
+        name = draft.free_name("automations", heartbeat.get("source", "").removeprefix("n8n-"))
+    if heartbeat and promise:
+        draft.sections["automations", name] = literal({"promise": promise})
+    if heartbeat:
+        draft.sections["automations", name, "heartbeat"] = heartbeat
+    for workflow, its_heartbeat in others.items():
+        other = draft.free_name("automations", workflow)
+        draft.sections["automations", other, "heartbeat"] = its_heartbeat
+
+
+def _ask_sides(owner: Owner, draft: Draft, given: Given) -> tuple[Side, Side] | None:
+    def read_items(pasted: str) -> Side | None:
+        with suppress(ValueError):
+            if pasted and recognised(pasted)[0] in ("n8n", "make"):
+                tell("That shows its runs. Its rows are not compared.")
+                given.schedule = pasted
+                return None
+        with draft.trying():
+            return side_from(owner, draft, pasted) if pasted else None
+
+    def read_record(pasted: str) -> Side:
+        with draft.trying():
+            record = side_from(owner, draft, pasted)
+            if items and record.name == items.name:
+                raise ValueError("That is where the items come from. Give the place they go to.")
+        return record
+
+    known = listed(draft.before.get("sources", ()), "or", most=10)
+    places = _PLACES + (f" Or type the name of one that you have: {known}." if known else "")
+    items = owner.answer(
+        "Where does its work come from, such as the signups or the orders?",
+        read_items,
+        hint=f"{places} To check only that it runs, press Enter.",
+        default="",
+        given=given.items,
+    )
+    if not items:
+        return None
+    return items, owner.answer(
+        "Where should they end up?", read_record, hint=places, given=given.record
+    )
