@@ -1,6 +1,8 @@
 """Runs a command as if we were not there, and keeps the end of what it printed."""
 
 import contextlib
+import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -15,8 +17,10 @@ NOT_FOUND, NOT_RUNNABLE = 127, 126
 
 def run_wrapped(command: Sequence[str]) -> tuple[int, str]:
     """Its exit status as a shell would give it, and its last output."""
+    # Windows finds "npm" only by its full name, npm.cmd.
+    full = [shutil.which(command[0]) or command[0], *command[1:]] if os.name == "nt" else command
     try:
-        process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+        process = subprocess.Popen(full, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
     except OSError as error:
         reason = f'"{command[0]}" could not be started ({error.strerror}).'
         print(reason, file=sys.stderr)

@@ -1,5 +1,6 @@
 """From a path to settings that are fit to use, or to everything that is wrong with them."""
 
+import os
 import re
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -53,7 +54,7 @@ def read_document(path: Path) -> Document:
 
 def _why_unopened(path: Path, error: OSError) -> str:
     if not isinstance(error, FileNotFoundError):
-        is_folder = isinstance(error, IsADirectoryError)
+        is_folder = os.path.isdir(path)  # noqa: PTH112 (Path.is_dir can raise)
         cure = "Name the file in it with --config." if is_folder else "Check who may read it."
         return f"It cannot be read: {error.strerror}. {cure}"
     if Path(f"{path}.txt").exists():
