@@ -2,6 +2,7 @@
 
 import re
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -32,7 +33,10 @@ class Job:
     @property
     def owner(self) -> str:
         """Run as root, a system service would leave files that the owner's commands cannot open."""
-        return self.config.owner()
+        if sys.platform != "win32":
+            with suppress(KeyError):  # A user may have a number and no name.
+                return self.config.owner()
+        return str(self.config.stat().st_uid)
 
     def command(self, *module: str) -> list[str]:
         # Without -P, a folder called "checks" beside checks.toml could be taken for our package.

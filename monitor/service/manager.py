@@ -145,7 +145,9 @@ def ask(program: str, *arguments: str) -> Answer:
 
 
 def user_id() -> int | None:
-    return None if sys.platform == "win32" else os.geteuid()
+    if sys.platform == "win32":
+        return None
+    return os.geteuid()
 
 
 def _is_administrator() -> bool:

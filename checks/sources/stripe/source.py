@@ -20,6 +20,8 @@ from checks.words import nearest
 
 
 class Stripe(Hosted):
+    monthly_calls = 10_000
+
     object: Literal["refunds", "charges", "payment_intents", "invoices", "customers"]
     """Which records to read."""
     api_version: str = "2026-12-16.endive"
