@@ -14,23 +14,24 @@ OLD_NEWS = timedelta(minutes=10)
 # A silence alert waits for others that are about to follow it, but not for long.
 ABOUT_TO_FOLLOW = timedelta(seconds=2)
 LONGEST_GATHERING = timedelta(seconds=30)
-# An outage reaches automations one by one, as each falls due. After this many silence
-# messages in this time, the rest are gathered until that time is up.
+# An outage reaches automations one by one, as each falls due. So only this many silence
+# messages go out in this time, or in the automations' own grace if that is shorter.
 STORM_MESSAGES = 3
 STORM = timedelta(minutes=15)
 
 
 def gather_until(
     waiting: Sequence[Letter],
+    grace: timedelta,
     next_deadline: datetime | None,
     silences_sent: Sequence[datetime],
     now: datetime,
 ) -> datetime | None:
-    """`next_deadline` is that of a run already late; `silences_sent` are newest first."""
-    if any(letter.kind != SILENCE or letter.maybe_sent for letter in waiting):
-        return None
-    if len(silences_sent) >= STORM_MESSAGES and silences_sent[STORM_MESSAGES - 1] + STORM > now:
-        return silences_sent[0] + STORM
+    """For silence alerts alone. `next_deadline` is that of a run which is already late."""
+    if len(silences_sent) >= STORM_MESSAGES:
+        calm = sorted(silences_sent)[-STORM_MESSAGES] + min(grace, STORM)
+        if calm > now:
+            return calm
     patient = now - waiting[0].written_at < LONGEST_GATHERING
     if patient and next_deadline and next_deadline <= now + ABOUT_TO_FOLLOW:
         return max(next_deadline, now) + timedelta(milliseconds=100)

@@ -18,7 +18,7 @@ from monitor.clock import Clock
 from monitor.secrets import without_secrets
 from monitor.settings import Settings
 from monitor.store import Store
-from monitor.store.tables import Channel, Letter, WatchRow
+from monitor.store.tables import Channel, Incident, Letter, WatchRow
 from notifiers import Notifier
 from notifiers.message import Envelope
 from notifiers.notifier import Attempt, FailedForGood, FailedForNow, Sent, Uncertain
@@ -42,9 +42,7 @@ def send_time(session: Session, settings: Settings, channel: str, now: datetime)
     holds = [
         trouble.retry_at if trouble else None,
         settings.quiet_hours.end_after(now, settings.timezone) if settings.quiet_hours else None,
-        batching.gather_until(
-            waiting, _next_late_deadline(session, now), _silences_sent(session, channel, now), now
-        ),
+        _gathering(session, settings, waiting, now),
     ]
     return max([now, *filter(None, holds)])
 
@@ -97,21 +95,28 @@ def _carried_by(session: Session, summary: Letter) -> Sequence[Letter]:
     return session.exec(select(Letter).where(_UNSENT, Letter.summary_id == summary.id)).all()
 
 
-def _next_late_deadline(session: Session, now: datetime) -> datetime | None:
-    late = select(func.min(WatchRow.deadline)).where(
+def _gathering(
+    session: Session, settings: Settings, waiting: Sequence[Letter], now: datetime
+) -> datetime | None:
+    if any(letter.kind != SILENCE or letter.maybe_sent for letter in waiting):
+        return None
+    incident = session.get_one(Incident, waiting[0].incident_id)
+    heartbeat = settings.heartbeats.get(incident.automations[0])
+    next_deadline = select(func.min(WatchRow.deadline)).where(
         col(WatchRow.due) <= now, col(WatchRow.deadline) > now - batching.ABOUT_TO_FOLLOW
     )
-    return session.exec(late).one()
-
-
-def _silences_sent(session: Session, channel: str, now: datetime) -> list[datetime]:
-    times = session.exec(
-        select(Letter.sent_at)
-        .where(Letter.channel == channel, Letter.kind == SILENCE)
-        .where(col(Letter.sent_at) > now - 2 * batching.STORM)
-        .distinct()
+    sent = select(Letter.sent_at).where(
+        Letter.channel == waiting[0].channel,
+        Letter.kind == SILENCE,
+        col(Letter.sent_at) > now - batching.STORM,
     )
-    return sorted(filter(None, times), reverse=True)
+    return batching.gather_until(
+        waiting,
+        heartbeat.grace if heartbeat else timedelta(0),
+        session.exec(next_deadline).one(),
+        list(filter(None, session.exec(sent.distinct()))),
+        now,
+    )
 
 
 def _next_letter(session: Session, settings: Settings, channel: str, now: datetime) -> Letter:

@@ -20,9 +20,7 @@ Config = Annotated[
     Path, typer.Option("--config", "-c", metavar="PATH", help="The settings file to use.")
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object, for programs.")]
-AnyAutomation = Annotated[
-    str | None, typer.Argument(metavar="[AUTOMATION]", help="Only this one.", show_default=False)
-]
+AnyAutomation = Annotated[str | None, typer.Argument(help="Only this one.", show_default=False)]
 OneAutomation = Annotated[str, typer.Argument(help="Its name in checks.toml.")]
 
 

@@ -33,7 +33,8 @@ class Loop:
         self, path: Path, settings: Settings, store: Store, clock: Clock, wake: Callable[[], None]
     ) -> None:
         self.path, self.settings, self.store, self.clock = path, settings, store, clock
-        self.workers = Workers(clock, on_finish=wake)
+        self.workers = Workers(clock, on_finish=self._on_work_finished)
+        self._wake, self._must_replan = wake, False
         self._next_due: datetime | None = None
         self._edits, self._changes = EditWatcher(path), ChangeDetector(store.path)
         self._sender = lock_beside(store.path, "sender")
@@ -74,7 +75,8 @@ class Loop:
             self._stay_present(now)
             if self._edits.is_edited():
                 self._take_in_edit(now)
-            if self._changes.changed() or (self._next_due and self._next_due <= now):
+            is_due = self._next_due is not None and self._next_due <= now
+            if self._changes.changed() or self._must_replan or is_due:
                 self._do_what_is_due(now)
         except Exception as error:
             self._cannot_go_on(error, now)
@@ -85,6 +87,10 @@ class Loop:
             self._watchdog_due = now + WATCHDOG_EVERY
             self.workers.start("the watchdog's ping", partial(health.ping_watchdog, self.settings))
         return self._next_due
+
+    def _on_work_finished(self) -> None:
+        self._must_replan = True
+        self._wake()
 
     def _stay_present(self, now: datetime) -> None:
         away = now - self._marked
@@ -114,7 +120,7 @@ class Loop:
         self._edits.taken_in()
 
     def _do_what_is_due(self, now: datetime) -> None:
-        self._next_due = now
+        self._next_due, self._must_replan = now, False
         with self.store.reading() as session:
             due = agenda.judgement_due(session)
         if due and due <= now:
