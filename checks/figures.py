@@ -7,10 +7,11 @@ from datetime import datetime
 from decimal import Decimal
 from enum import StrEnum
 from functools import cached_property
+from math import ceil
 
 from checks.heartbeats.watch import Outcome
 from checks.rates import Change, Estimate, Tally, change_between
-from checks.spot_checks.verdicts import WRONG, Verdict
+from checks.spot_checks.verdicts import WRONG, Role, Verdict
 from checks.words import count_of, listed
 
 WEEKS = 12
@@ -38,7 +39,7 @@ def kinds_of(role: str, counted: str | None, latest: str, decision: str | None) 
     """`counted` is the item's first verdict of right or wrong, and `latest` its last of any."""
     is_answered, is_false_alarm = decision in ("right", "wrong"), decision == "false_alarm"
     is_wrong = decision == "wrong" if is_answered else counted in WRONG and not is_false_alarm
-    if role == "extra":
+    if role == Role.EXTRA:
         return [Kind.EXTRA] if is_wrong else []
     if counted is None and not is_answered:
         return [Kind.UNCHECKED if latest == Verdict.UNCHECKED else Kind.PENDING]
@@ -47,10 +48,10 @@ def kinds_of(role: str, counted: str | None, latest: str, decision: str | None) 
         Kind.WRONG: is_wrong,
         Kind.FALSE_ALARM: is_false_alarm and counted in WRONG,
         Kind.PUT_RIGHT: is_wrong and not is_answered and latest == Verdict.VERIFIED,
-        Kind.SAID_DONE: role == "done",
-        Kind.FALSE_SUCCESS: role == "done" and is_wrong,
-        Kind.HONEST_FAILURE: role == "failed" and not is_wrong,
-        Kind.UNFINISHED: role == "planned" and is_wrong,
+        Kind.SAID_DONE: role == Role.DONE,
+        Kind.FALSE_SUCCESS: role == Role.DONE and is_wrong,
+        Kind.HONEST_FAILURE: role == Role.FAILED and not is_wrong,
+        Kind.UNFINISHED: role == Role.PLANNED and is_wrong,
     }
     return [kind for kind, holds in applies.items() if holds]
 
@@ -110,25 +111,28 @@ class Figures:
         return None
 
     @property
-    def ran(self) -> str:
-        """Give "41 runs this week: 2 failed, and 1 more was missed."."""
+    def run_faults(self) -> str:
         failed, missed = self.runs[Outcome.FAILED], self.runs[Outcome.MISSED]
-        runs = self.runs[Outcome.OK] + failed
-        if not runs:
-            return f"No run this week: {missed:,} missed." if missed else "No run seen this week."
-        faults = listed(_present((failed, "failed"), (missed, "more missed")))
-        return f"{count_of(runs, 'run')} this week: {faults or 'none failed or missed'}."
+        return listed(_present((failed, "failed"), (missed, "missed")))
+
+    @property
+    def ran(self) -> str:
+        good = self.runs[Outcome.OK]
+        if not (runs := good + self.runs[Outcome.FAILED] + self.runs[Outcome.MISSED]):
+            return "No run seen this week."
+        went_well = f"{good:,} of {count_of(runs, 'run')} went well"
+        return f"{went_well}: {self.run_faults}." if self.run_faults else f"{went_well}."
 
     @property
     def was_right(self) -> str:
         """Give "1 of 5 wrong this week, 3 of 40 in eight weeks: between 2% and 20%."."""
         week, overall = self.week.tally, self.overall
         if not overall.judged:
-            return "No item has been judged, so there is no failure rate."
+            return "No item judged, so no failure rate yet."
         this_week = f"{week.wrong:,} of {week.judged:,} wrong this week"
         if self.span == 1:
             return f"{this_week}: {rate_in_words(week)}."
-        weeks = f"{_NUMBERS.split()[self.span]} weeks: {rate_in_words(overall)}."
+        weeks = f"{_weeks(self.span)}: {rate_in_words(overall)}."
         if not week.judged:
             return (
                 f"None judged this week, {overall.wrong:,} of {overall.judged:,} wrong in {weeks}"
@@ -140,25 +144,23 @@ class Figures:
         """About how many of this week's items are wrong."""
         week = self.week.tally
         if week.is_exact:
-            return f"Every item of this week was checked, so its {percent(week.rate)} is exact."
+            return "Every item of this week was checked."
         # Calm weeks must not talk a fresh fault down, but they may sharpen a clean sample.
         basis = week if week.wrong or self.change else self.overall
         estimate, unseen = basis.tendency, week.covered - week.judged
         if not estimate or not unseen:
             return ""
         items = count_of(week.covered, "item")
-        likely, least, most = (
-            min(max(round(share * week.covered), week.wrong), week.wrong + unseen)
-            for share in (estimate.rate, estimate.low, estimate.high)
-        )
+        most = min(ceil(estimate.high * week.covered), week.wrong + unseen)
         if week.wrong:
+            likely, least = round(week.likely_wrong), int(estimate.low * week.covered)
             return (
-                f"So about {likely:,} of this week's {items} {_are(likely)} likely wrong; "
-                f"it could be anywhere from {least:,} to {max(most, week.wrong + 1):,}."
+                f"Going by this week's sample, about {likely:,} of its {items} {_are(likely)} "
+                f"likely wrong; it could be anywhere from {max(least, week.wrong):,} to {most:,}."
             )
-        if likely:
+        if likely := round(estimate.rate * unseen):
             return f"At that rate, about {likely:,} of this week's {items} may still be wrong."
-        return f"A sample is no proof: up to {max(most, 1):,} of this week's {items} may be wrong."
+        return f"A sample is no proof: up to {most:,} of this week's {items} may be wrong."
 
     @property
     def trend(self) -> str:
@@ -166,15 +168,18 @@ class Figures:
             return ""
         change, latest = self.change
         now, before = _joined(self.weeks[-latest:]), _joined(self.weeks[:-latest])
-        period = "this week" if latest == 1 else f"in the last {_NUMBERS.split()[latest]} weeks"
-        rates = (percent(each.rate, fine=True) for each in (now, before))
-        return f"{change.capitalize()} {period}: {' wrong, against '.join(rates)} before."
+        period = "this week" if latest == 1 else f"in the last {_weeks(latest)}"
+        return (
+            f"{change.capitalize()} {period}: about {percent_beside(now.rate, before.rate)} "
+            f"wrong, against {percent_beside(before.rate, now.rate)} before."
+        )
 
     @property
     def commonest_cause(self) -> str:
         if not self.cause:
             return ""
         share = f"{self.cause.times:,} of {count_of(self.overall.wrong, 'wrong item')}"
+        share += f" in {_weeks(self.span)}" if self.span > 1 else ""
         return f"Commonest cause: {self.cause.what} ({share}). {self.cause.explanation}".strip()
 
     @property
@@ -264,10 +269,15 @@ def percent(share: float | None, *, fine: bool = False) -> str:
     return f"{min(round(hundredths, 1), 99.9) if hundredths < 100 == rounded else rounded:g}%"
 
 
+def percent_beside(share: float | None, other: float | None) -> str:
+    """With a decimal only where the two would otherwise look the same."""
+    return percent(share, fine=percent(share) == percent(other))
+
+
 def rate_in_words(tally: Tally) -> str:
     estimate = tally.estimate or Estimate(0, 0, 1)
     if tally.is_exact:
-        return f"exactly {percent(estimate.rate)}"
+        return f"{percent(estimate.rate)}, an exact rate"
     fine = estimate.high - estimate.low < 0.03
     low = estimate.low if estimate.low > estimate.high / 1000 else 0
     return f"between {percent(low, fine=fine)} and {percent(estimate.high, fine=fine)}"
@@ -279,6 +289,10 @@ def _joined(weeks: Iterable[Week]) -> Tally:
 
 def _present(*counts: tuple[int, str]) -> list[str]:
     return [f"{number:,} {words}" for number, words in counts if number]
+
+
+def _weeks(number: int) -> str:
+    return f"{_NUMBERS.split()[number]} weeks"
 
 
 def _are(number: int) -> str:

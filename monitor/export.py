@@ -95,7 +95,7 @@ def write_csv(file: TextIO, history: Mapping[str, Iterable[Entry]], zone: tzinfo
 def _flattened(item: Entry, zone: tzinfo) -> Entry:
     verdicts, decisions = item["verdicts"], item["decisions"]
     # A mended item's latest verdict no longer says what was wrong with it.
-    telling = next((each for each in reversed(verdicts) if each["reason"]), {})
+    telling: Entry = next((each for each in reversed(verdicts) if each["reason"]), {})
     events = sorted([*verdicts, *decisions], key=lambda event: event["time"])
     return {
         **item,

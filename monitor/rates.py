@@ -7,7 +7,17 @@ from datetime import UTC, datetime, timedelta, tzinfo
 
 from sqlmodel import Session
 
-from checks.figures import RECENT_WEEKS, WEEKS, Cause, Figures, Kind, Week, percent, rate_in_words
+from checks.figures import (
+    RECENT_WEEKS,
+    WEEKS,
+    Cause,
+    Figures,
+    Kind,
+    Week,
+    percent,
+    percent_beside,
+    rate_in_words,
+)
 from checks.findings import Finding, State, Story
 from checks.rates import Tally
 from checks.spot_checks.settings import Sample, SpotCheck
@@ -93,11 +103,13 @@ def tell_of_rate(session: Session, settings: Settings, automation: str, now: dat
     report_findings(session, settings, [finding], now)
 
 
-def recent_in_words(recent: Tally) -> str:
-    about = "" if recent.is_exact else f"about {percent(recent.rate, fine=True)}, "
+def recent_in_words(recent: Tally, limit: float) -> str:
+    counted = f"In the last four weeks {recent.wrong:,} of {recent.judged:,} checked were wrong"
+    if recent.is_exact:
+        return f"{counted}: {percent_beside(recent.rate, limit)}."
     return (
-        f"In the last four weeks {recent.wrong:,} of {recent.judged:,} checked were wrong: "
-        f"{about}{rate_in_words(recent)}."
+        f"{counted}. With each sample weighed by the items that it stands for, that is about "
+        f"{percent_beside(recent.rate, limit)}: {rate_in_words(recent)}."
     )
 
 
@@ -107,7 +119,7 @@ def _too_high(
     about, most = settings.about(name), percent(limit, fine=True)
     faults = counts.faults(session, [name], weeks_before(now, RECENT_WEEKS, about.zone), now)
     cause = _commonest(faults[name])
-    happened = recent_in_words(recent)
+    happened = recent_in_words(recent, limit)
     if any(check.sample != "all" for check in settings.automations[name].spot_check):
         happened += " While it stays above the limit, we draw four times as many items."
     return Story(
@@ -118,7 +130,7 @@ def _too_high(
         if cause
         else "Your notes on the wrong items may show what they share.",
         about.task(
-            "mend the automation itself, since this is too many to be bad luck. "
+            "mend the automation itself, and not only its records. "
             f"To see the wrong items: {about.command('review')}"
         ),
     )

@@ -1,9 +1,10 @@
 """What most commands begin with."""
 
+import sys
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TextIO
 
 import typer
 
@@ -46,6 +47,30 @@ def opened(settings: "Settings") -> Iterator["Store"]:
     with Store(settings.database) as store:
         adopt_names(store, settings, wall_clock())
         yield store
+
+
+@contextmanager
+def saving(
+    path: Path | None, settings: "Settings", config: Path, encoding: str
+) -> Iterator[TextIO]:
+    """The file, or standard output when none is named."""
+    if path is None:
+        yield sys.stdout
+        return
+    sources = [source.path for source in settings.sources.values() if hasattr(source, "path")]
+    in_use = [config, config.with_name(".env"), settings.database, *sources]
+    if path.resolve() in {Path(each).resolve() for each in in_use}:
+        raise Refusal(f"recordcheck reads {path}, so it will not write over it. Use another name.")
+    try:
+        # It holds customers' values.
+        path.touch(mode=0o600)
+        with path.open("w", encoding=encoding, errors="replace", newline="") as file:
+            yield file
+    except OSError as error:
+        raise Refusal(
+            f"{path} cannot be written ({error.strerror}). Check that its folder exists, and "
+            "that no other program has the file open."
+        ) from None
 
 
 def known(name: str, names: Collection[str], kind: str = "automation") -> str:

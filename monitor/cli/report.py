@@ -1,11 +1,8 @@
 """The commands that sum up the history: report and export."""
 
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TextIO
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -17,6 +14,7 @@ from monitor.cli.options import (
     Config,
     chosen,
     opened,
+    saving,
     settings_in,
 )
 from monitor.cli.terminal import complain, progress, say, say_json
@@ -68,7 +66,7 @@ def report(
             weekly = gather(session, settings, now)
         message = forms.as_message(weekly) if html or send else None
         if message and html:
-            with _saving(html, settings, config, "utf-8") as file:
+            with saving(html, settings, config, "utf-8") as file:
                 file.write(message.full_html or "")
         if as_json:
             say_json(forms.as_json(weekly))
@@ -117,7 +115,7 @@ def export(
         opened(settings) as store,
         store.reading() as session,
         # Without this mark at its start, Excel garbles every accent.
-        _saving(output, settings, config, "utf-8" if as_json else "utf-8-sig") as file,
+        saving(output, settings, config, "utf-8" if as_json else "utf-8-sig") as file,
     ):
         remember_secrets(session.exec(select(Key.value)))
         halves = {Half.ITEMS: items_of, Half.RUNS: runs_of}
@@ -163,30 +161,6 @@ def _send(
         else (False, f'The report has not reached "{name}" yet. {troubles.get(name, why)} {kept}')
         for name in settings.report_channels
     ]
-
-
-@contextmanager
-def _saving(
-    path: Path | None, settings: "Settings", config: Path, encoding: str
-) -> Iterator[TextIO]:
-    """The file, or standard output when none is named."""
-    if path is None:
-        yield sys.stdout
-        return
-    sources = (getattr(source, "path", None) for source in settings.sources.values())
-    in_use = [config, config.with_name(".env"), settings.database, *filter(None, sources)]
-    if path.resolve() in {Path(each).resolve() for each in in_use}:
-        raise Refusal(f"recordcheck reads {path}, so it will not write over it. Use another name.")
-    try:
-        # It holds customers' values.
-        path.touch(mode=0o600)
-        with path.open("w", encoding=encoding, errors="replace", newline="") as file:
-            yield file
-    except OSError as error:
-        raise Refusal(
-            f"{path} cannot be written ({error.strerror}). Check that its folder exists, and "
-            "that no other program has the file open."
-        ) from None
 
 
 COMMANDS: Commands = [report, export]

@@ -46,7 +46,7 @@ def limits_of(
         yield Limit(figures.left_out, has_gap)
     for check in automation.spot_check:
         row = spot_checks.get(check.name) or SpotCheckRow(automation=about.name, name=check.name)
-        its = f'Its spot check "{check.name}"' if check.name else "Its spot check"
+        its = f'The spot check "{check.name}"' if check.name else "The spot check"
         if not figures.by_spot_check[check.name].pool:
             yield _no_sample(its, check, row, about, week, has_run=figures.runs[Outcome.OK] > 0)
         if not check.items:

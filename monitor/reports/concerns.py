@@ -4,13 +4,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlmodel import Session, col, func, select
+from sqlmodel import Session, func, select
 
 from checks.figures import Figures, percent
 from checks.findings import About, Detail
 from checks.heartbeats.watch import Pulse
 from checks.spot_checks.stories import VERDICT_WORDS, difference_in_words, title_of
-from checks.spot_checks.verdicts import CheckedItem, Verdict
+from checks.spot_checks.verdicts import CheckedItem
 from checks.tasks.views import TaskView
 from checks.words import count_of, listed, shortened
 from monitor.links import automation_path, item_link, page_link
@@ -19,8 +19,9 @@ from monitor.rates import recent_in_words
 from monitor.reports.report import Concern, Gravity
 from monitor.settings import Settings
 from monitor.standing import HeartbeatStanding, Standing
-from monitor.store.items import IS_OPEN, NEEDS_ATTENTION, checked_items
-from monitor.store.tables import ItemRow, Problem, SpotCheckRow, VerdictRow
+from monitor.store.items import NEEDS_ATTENTION, checked_items
+from monitor.store.listing import IS_UNANSWERED
+from monitor.store.tables import ItemRow, Problem, SpotCheckRow
 
 MOST_DETAILS = 3
 MOST_LINES = 2
@@ -87,8 +88,8 @@ def _too_often_wrong(settings: Settings, figures: Mapping[str, Figures]) -> Iter
                 Gravity.TOO_OFTEN_WRONG,
                 [name],
                 f"{name} is above its failure limit of {percent(limit, fine=True)}",
-                recent_in_words(each.recent),
-                settings.about(name).task("mend the automation itself; this is no bad luck."),
+                recent_in_words(each.recent, limit),
+                settings.about(name).task("mend the automation itself, and not only its records."),
                 link=_page(settings, "See its samples", automation_path(name)),
                 size=round(100 * estimate.rate),
             )
@@ -163,7 +164,7 @@ def _unreadable(session: Session, settings: Settings) -> Iterator[Concern]:
             names,
             f'We cannot see what is in "{source}"',
             f"Since {since} we cannot check {listed(names, most=5)}. {reason}".strip(),
-            "The work itself may be fine. Mend our way in, and then test it.",
+            "The work itself may be fine. Put this right, and then test it.",
             "recordcheck doctor",
             size=len(names),
         )
@@ -182,11 +183,7 @@ def _undelivered(standing: Standing) -> Iterator[Concern]:
 
 
 def _questions(session: Session, settings: Settings) -> Iterator[Concern]:
-    was_asked = select(VerdictRow).where(
-        VerdictRow.item_id == ItemRow.id, VerdictRow.cause == "asked"
-    )
-    unanswered = IS_OPEN & (col(ItemRow.verdict) == Verdict.PENDING) & was_asked.exists()
-    for row, number in _waiting(session, settings, unanswered):
+    for row, number in _waiting(session, settings, IS_UNANSWERED):
         check = settings.spot_check(row.automation, row.name)
         yield Concern(
             Gravity.QUESTIONS,

@@ -102,10 +102,11 @@ def _size_as_sent(text: str) -> int:
 
 
 def _short_form(report: Report) -> Iterator[Part]:
-    for concern in report.concerns[:MOST_IN_CHAT]:
+    for place, concern in enumerate(report.concerns[:MOST_IN_CHAT], 1):
         links = (concern.link,) if concern.link else ()
-        command = "" if links else concern.command
-        yield Part("Needs you", f"{concern.title}. {concern.next_step} {command}".strip(), links)
+        command = f" Run: {concern.command}" if concern.command and not links else ""
+        text = f"{place}. {concern.title}.\n{concern.next_step}{command}"
+        yield Part("Needs you" if place == 1 else "", text, links)
     rates = [
         " ".join([f"{each.name} ({each.mark}):", each.summary, each.figures.claims]).strip()
         for each in report.entries

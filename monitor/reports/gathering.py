@@ -8,7 +8,7 @@ from sqlmodel import Session, func, select
 
 from checks.conventions import Period
 from checks.durations import duration_in_words
-from checks.figures import Figures, Kind, percent
+from checks.figures import Figures, Kind, percent, percent_beside
 from checks.heartbeats.watch import Outcome
 from checks.spot_checks.settings import SpotCheck
 from checks.words import listed
@@ -33,7 +33,7 @@ def gather(session: Session, settings: Settings, now: datetime) -> Report:
     tasks = open_tasks(session, settings, names, now)
     concerns = concerns_of(session, settings, current, figures, tasks, now)
     in_need = {name for concern in concerns for name in concern.automations}
-    pulses = {each.automation: each.state for each in current.heartbeats}
+    heartbeats = {each.automation: each for each in current.heartbeats}
     all_pauses, paused_now = pauses(session, week.start), paused_until(session, now)
     spot_checks: dict[str, dict[str, SpotCheckRow]] = defaultdict(dict)
     for row in session.exec(select(SpotCheckRow)):
@@ -42,11 +42,13 @@ def gather(session: Session, settings: Settings, now: datetime) -> Report:
     entries, limited = [], defaultdict[Limit, list[str]](list)
     for name, automation in settings.automations.items():
         its, paused_for = figures[name], time_within(all_pauses.get(name, ()), week)
-        about, pulse = settings.about(name), pulses.get(name)
-        limits = list(limits_of(automation, about, its, pulse, spot_checks[name], paused_for, week))
+        about, heartbeat, rows = settings.about(name), heartbeats.get(name), spot_checks[name]
+        pulse, due = (heartbeat.state, heartbeat.next_due) if heartbeat else (None, None)
+        limits = list(limits_of(automation, about, its, pulse, rows, paused_for, week))
         for limit in limits:
             limited[limit].append(name)
-        mark = _mark(its, limits, is_paused=name in paused_now)
+        has_drawn = any(row.last_draw and row.last_draw > week.start for row in rows.values())
+        mark = _mark(its, limits, is_paused=name in paused_now, has_drawn=has_drawn)
         entries.append(
             Entry(
                 name,
@@ -56,6 +58,7 @@ def gather(session: Session, settings: Settings, now: datetime) -> Report:
                 has_heartbeat=bool(automation.heartbeat or its.runs),
                 has_spot_check=bool(automation.spot_check or its.overall.pool),
                 notes=[*its.notes, *_over_limit(automation, its)],
+                next_run=about.when(due) if due and due > now and not its.runs else "",
                 paused_for=paused_for,
                 link=page_link(settings, automation_path(name)),
             )
@@ -77,7 +80,7 @@ def gather(session: Session, settings: Settings, now: datetime) -> Report:
     )
 
 
-def _mark(figures: Figures, limits: Sequence[Limit], *, is_paused: bool) -> Mark:
+def _mark(figures: Figures, limits: Sequence[Limit], *, is_paused: bool, has_drawn: bool) -> Mark:
     items, runs = figures.week.items + figures.judged_late, figures.runs
     if items[Kind.WRONG] or items[Kind.EXTRA] or runs[Outcome.FAILED] or runs[Outcome.MISSED]:
         return Mark.HAD_FAULTS
@@ -85,7 +88,9 @@ def _mark(figures: Figures, limits: Sequence[Limit], *, is_paused: bool) -> Mark
         return Mark.PAUSED
     if any(limit.is_gap for limit in limits):
         return Mark.UNSEEN
-    return Mark.FINE if items[Kind.JUDGED] or runs[Outcome.OK] else Mark.IDLE
+    if items[Kind.JUDGED] or runs[Outcome.OK]:
+        return Mark.FINE
+    return Mark.IDLE if has_drawn else Mark.NOT_CHECKED
 
 
 def _place(entry: Entry, worst: list[str]) -> tuple[float, ...]:
@@ -99,7 +104,7 @@ def _over_limit(automation: Automation, figures: Figures) -> list[str]:
     if limit is None or rate is None or rate <= limit or not is_sampled:
         return []
     return [
-        f"At about {percent(rate, fine=True)} in the last four weeks it is above your limit of "
+        f"At about {percent_beside(rate, limit)} in the last four weeks it is above your limit of "
         f"{percent(limit, fine=True)}, so we draw four times as many items."
     ]
 

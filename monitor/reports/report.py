@@ -21,7 +21,8 @@ class Mark(Enum):
     UNSEEN = ("?", "Not fully seen")
     PAUSED = ("‖", "Paused")
     FINE = ("✓", "No fault found")
-    IDLE = ("–", "Nothing to check")
+    NOT_CHECKED = ("○", "Not checked")
+    IDLE = ("○", "Nothing to check")
 
     def __str__(self) -> str:
         return " ".join(self.value)
@@ -73,12 +74,19 @@ class Entry:
     has_heartbeat: bool
     has_spot_check: bool
     notes: Sequence[str]
+    next_run: str
+    """When it is due, if no run was seen this week."""
     paused_for: timedelta
     link: str | None
 
     @property
+    def ran(self) -> str:
+        due = f" The next is due on {self.next_run}." if self.next_run else ""
+        return self.figures.ran + due
+
+    @property
     def summary(self) -> str:
-        said = [self.figures.ran] if self.has_heartbeat else []
+        said = [self.ran] if self.has_heartbeat else []
         return " ".join([*said, self.figures.was_right] if self.has_spot_check else said)
 
 
@@ -114,7 +122,7 @@ class Report:
     @property
     def mark(self) -> Mark:
         marks = {entry.mark for entry in self.entries} - {Mark.PAUSED}
-        worst = next((mark for mark in Mark if mark in marks), Mark.IDLE)
+        worst = next((mark for mark in Mark if mark in marks), Mark.NOT_CHECKED)
         return Mark.NEEDS_YOU if self.concerns else worst
 
     @property
@@ -133,13 +141,13 @@ class Report:
             )
             return f"Nothing needs you now, but the week had {faults}"
         seen = _counts((runs[Outcome.OK], "run"), (items[Kind.JUDGED], "checked item"))
-        if self.mark is Mark.UNSEEN:
-            if seen:
-                return "Nothing was found wrong, but not everything was checked"
-            return "Nothing was checked this week, so we cannot say that all is well"
+        if seen and self.mark is Mark.UNSEEN:
+            return "Nothing was found wrong, but not everything was checked"
         if seen:
             return f"Nothing was found wrong in {seen}"
-        return "There was nothing to check this week"
+        if self.mark is Mark.IDLE:
+            return "There was nothing to check this week"
+        return "Nothing was checked this week, so there is no verdict"
 
     @property
     def tasks_by_state(self) -> str:

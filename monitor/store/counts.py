@@ -8,7 +8,7 @@ from datetime import datetime
 from itertools import groupby
 from typing import Any
 
-from sqlalchemy import Select, select
+from sqlalchemy import select
 from sqlalchemy.orm import aliased
 from sqlmodel import Session, col, func
 
@@ -99,7 +99,7 @@ def faults(
     return found
 
 
-def _drawn(names: Collection[str], start: datetime, end: datetime, *columns: Any) -> Select[Any]:
+def _drawn(names: Collection[str], start: datetime, end: datetime, *columns: Any) -> Any:
     return (
         select(*columns)
         .select_from(SpotCheckRow)
