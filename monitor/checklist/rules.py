@@ -10,8 +10,11 @@ from checks.words import listed, quoted
 
 # For each kind: another spelling that is still right, and near misses that are wrong.
 _SPELLINGS: dict[Kind, tuple[str, str]] = {
-    "text": ("other capitals or spacing", "cut short, garbled (JosÃ©), or a leftover {{name}}"),
-    "name": ("other capitals", "first and last name swapped, or garbled (JosÃ©)"),
+    "text": (
+        "other capitals or spacing",
+        "cut short, garbled accents, or a template left unfilled",
+    ),
+    "name": ("other capitals", "first and last name swapped, or garbled accents"),
     "email": ("other capitals", "one letter or dot out, or a +tag lost"),
     "phone": ("other spaces, dashes or brackets", "one digit out, or the wrong country code"),
     "number": ("12500 for 12,500", "the decimal mark moved, or the sign flipped"),
@@ -23,7 +26,7 @@ _SPELLINGS: dict[Kind, tuple[str, str]] = {
     "list": ("another order", "one missing, or one too many"),
     "exact": ("", "any difference at all, even a capital or a space"),
 }
-_JUNK = '"undefined", "null" or a leftover {{name}}'
+_JUNK = '"undefined", "null" or a template left unfilled'
 
 
 def right_by(rule: Rule, whose: str = "the item's") -> str:
