@@ -3,7 +3,7 @@
 import hmac
 import re
 from datetime import datetime, timedelta
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 from sqlmodel import Session
 
@@ -19,6 +19,11 @@ def page_link(settings: Settings, path: str) -> str | None:
     """A page behind the sign-in, such as "/review". None without a public address."""
     public_url = settings.server.public_url
     return f"{public_url}/{path.removeprefix('/')}" if public_url else None
+
+
+def path_prefix(settings: Settings) -> str:
+    """What public_url has after its host, such as "/checks"."""
+    return urlsplit(settings.server.public_url or "").path
 
 
 def automation_path(name: str) -> str:

@@ -11,9 +11,13 @@ from monitor.store import Store
 
 def base_url(settings: Settings) -> str:
     """Where the daemon is reached: its public address, or else from this computer."""
+    return settings.server.public_url or local_url(settings)
+
+
+def local_url(settings: Settings) -> str:
     host, port = settings.server.listen
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
-    return settings.server.public_url or f"http://{f'[{host}]' if ':' in host else host}:{port}"
+    return f"http://{f'[{host}]' if ':' in host else host}:{port}"
 
 
 class PingAddresses:

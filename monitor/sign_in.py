@@ -7,10 +7,22 @@ from typing import Literal
 
 from sqlmodel import Session, col, delete, select
 
+from monitor.links import page_link, path_prefix
+from monitor.ping_addresses import local_url
+from monitor.settings import Settings
 from monitor.store.sign_in_tables import SignIn
 
 Kind = Literal["link", "cookie"]
 LASTS: dict[Kind, timedelta] = {"link": timedelta(minutes=15), "cookie": timedelta(days=30)}
+
+
+def sign_in_link(
+    session: Session, settings: Settings, now: datetime, *, local: bool = False
+) -> str:
+    public = None if local else page_link(settings, "/sign-in")
+    address = public or f"{local_url(settings)}{path_prefix(settings)}/sign-in"
+    over_https = address.lower().startswith("https:")
+    return f"{address}/{new_secret(session, 'link', now, over_https=over_https)}"
 
 
 def new_secret(session: Session, kind: Kind, now: datetime, *, over_https: bool) -> str:

@@ -7,9 +7,9 @@ from checks.durations import duration_in_words
 from checks.findings import About, Detail, Finding, State, Story
 from checks.rules import Difference
 from checks.spot_checks.settings import SpotCheck
-from checks.spot_checks.verdicts import CheckedItem, Verdict
+from checks.spot_checks.verdicts import WRONG, CheckedItem, Role, Verdict
 from checks.spot_checks.waiting import TIME_TO_ANSWER
-from checks.words import count_of, quoted
+from checks.words import count_of, listed, quoted
 
 MOST_ITEMS_SHOWN = 10
 MOST_FIELDS_SHOWN = 8
@@ -43,6 +43,10 @@ def subject_of(automation: str, spot_check: str) -> str:
     return f"items:{automation}/{spot_check}"
 
 
+def verdict_in_words(item: CheckedItem) -> str:
+    return "unfinished" if item.is_unfinished else VERDICT_WORDS[item.verdict]
+
+
 def difference_in_words(difference: Difference, *, private: bool = False) -> str:
     if private:
         return f"{difference.field} is not as expected."
@@ -58,8 +62,7 @@ def finding_on(
     links: Mapping[int, str],
     *,
     wrong: int,
-    newly_wrong: int = 0,
-    newly_judged: int = 0,
+    just_judged: Sequence[CheckedItem],
 ) -> Finding:
     """`wrong` counts the items that are wrong and unreviewed; `latest` are the newest of them.
 
@@ -73,11 +76,10 @@ def finding_on(
             "says nothing of the items that we did not draw.",
         )
         return Finding(subject, State.FINE, "", story, (about.name,))
-    if newly_wrong:
-        verb = "is" if newly_wrong == 1 else "are"
-        headline = f"{newly_wrong:,} of {count_of(newly_judged, 'item')} checked {verb} wrong"
-        happened = f"We checked {count_of(newly_judged, 'item')}, and {newly_wrong:,} {verb} wrong."
-        if earlier := wrong - newly_wrong:
+    if news := _news(just_judged):
+        headline = listed(news)
+        happened = f"{headline}."
+        if earlier := wrong - sum(news.values()):
             happened += f" {count_of(earlier, 'earlier one is', 'earlier ones are')} still wrong."
     else:
         headline = f"{count_of(wrong, 'item is', 'items are')} still wrong"
@@ -95,7 +97,21 @@ def finding_on(
         ),
         tuple(_detail(item, check, about, links.get(item.id)) for item in latest),
     )
-    return Finding(subject, State.WRONG, "wrong_items", story, (about.name,), news=newly_wrong > 0)
+    return Finding(subject, State.WRONG, "wrong_items", story, (about.name,), news=bool(news))
+
+
+def _news(just_judged: Sequence[CheckedItem]) -> dict[str, int]:
+    """Each kind of new fault, with how many. Extras and unfinished plans are beside the sample."""
+    unfinished = sum(item.is_unfinished for item in just_judged)
+    extras = sum(item.role == Role.EXTRA for item in just_judged)
+    wrong = sum(item.verdict in WRONG for item in just_judged) - extras
+    checked = count_of(len(just_judged) - unfinished - extras, "item")
+    kinds = {
+        f"{wrong:,} of {checked} checked {'is' if wrong == 1 else 'are'} wrong": wrong,
+        f"{count_of(extras, 'record was', 'records were')} never asked for": extras,
+        f"{count_of(unfinished, 'plan is', 'plans are')} unfinished": unfinished,
+    }
+    return {words: number for words, number in kinds.items() if number}
 
 
 def question_on(
@@ -168,7 +184,7 @@ def _detail(item: CheckedItem, check: SpotCheck, about: About, link: str | None)
     if places:
         lines.append(f"Where to look: {'; '.join(places)}.")
     return Detail(
-        f"{_name_of(item, about)}: {VERDICT_WORDS[item.verdict]}",
+        f"{_name_of(item, about)}: {verdict_in_words(item)}",
         tuple(lines),
         _usable(("Review it", link), *_record_links(item, about)),
     )

@@ -8,7 +8,7 @@ from sqlmodel import Session
 
 from checks.spot_checks.settings import SpotCheck
 from checks.spot_checks.stories import MOST_ITEMS_SHOWN, finding_on, question_on
-from checks.spot_checks.verdicts import WRONG, CheckedItem
+from checks.spot_checks.verdicts import CheckedItem
 from monitor.alerts.incidents import post, report_findings
 from monitor.alerts.wording import message_of
 from monitor.links import item_link
@@ -23,7 +23,7 @@ def tell_of_items(
     settings: Settings,
     row: SpotCheckRow,
     check: SpotCheck,
-    newly_counted: Sequence[CheckedItem],
+    just_judged: Sequence[CheckedItem],
     now: datetime,
 ) -> None:
     """Bring the spot check's incident up to date with its wrong items."""
@@ -35,8 +35,7 @@ def tell_of_items(
         latest,
         _links(session, settings, latest, now),
         wrong=stored.count_items(session, *wrong),
-        newly_wrong=sum(item.verdict in WRONG for item in newly_counted),
-        newly_judged=len(newly_counted),
+        just_judged=just_judged,
     )
     report_findings(session, settings, [finding], now)
 

@@ -1,10 +1,15 @@
 """Every route."""
 
+from urllib.parse import unquote
+
 from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
+from starlette.types import Receive, Scope, Send
 
+from monitor.links import path_prefix
+from monitor.web.pages import page_routes
 from monitor.web.pings import Pings
 from monitor.web.site import Site
 
@@ -15,4 +20,18 @@ def web_app(site: Site) -> Starlette:
         body = {"status": "failing", "reason": fault} if fault else {"status": "ok"}
         return JSONResponse(body, 503 if fault else 200, {"Cache-Control": "no-store"})
 
-    return Starlette(routes=[Route("/ping/{address:path}", Pings(site)), Route("/health", health)])
+    async def try_without_prefix(scope: Scope, receive: Receive, send: Send) -> None:
+        """Some proxies take the path of public_url off, and others pass it on."""
+        path, prefix = scope["path"], unquote(path_prefix(site.settings()))
+        plain = path.removeprefix(prefix) if f"{path}/".startswith(f"{prefix}/") else path
+        plain = plain.rstrip("/") or "/"
+        if plain == path or "is_second_try" in scope:
+            await app.router.not_found(scope, receive, send)
+        else:
+            await app.router({**scope, "path": plain, "is_second_try": True}, receive, send)
+
+    pings = Route("/ping/{address:path}", Pings(site))
+    app = Starlette(routes=[pings, Route("/health", health), *page_routes(site)])
+    # Starlette's redirect would name our own host, which a proxy's visitors cannot reach.
+    app.router.redirect_slashes, app.router.default = False, try_without_prefix
+    return app

@@ -1,0 +1,139 @@
+"""All that we hold on one item, for a person who is about to judge it."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from sqlmodel import Session, col, select
+
+from checks.spot_checks.settings import SpotCheck
+from checks.spot_checks.stories import VERDICT_WORDS, difference_in_words, verdict_in_words
+from checks.spot_checks.verdicts import WRONG, CheckedItem, Verdict
+from monitor.settings import Settings
+from monitor.spot_checks.consulting import ASKED
+from monitor.store.items import DIFFERENCES, checked_items
+from monitor.store.tables import Decision, ItemRow, VerdictRow
+
+ANSWERED = "answered"
+
+
+class Choice(StrEnum):
+    CONFIRMED = "confirmed"
+    FIXED = "fixed"
+    FALSE_ALARM = "false_alarm"
+    RIGHT = "right"
+    WRONG = "wrong"
+
+    @property
+    def words(self) -> str:
+        return self.replace("_", " ")
+
+    @property
+    def effect(self) -> str:
+        return _EFFECTS[self]
+
+
+ON_A_FAULT = (Choice.CONFIRMED, Choice.FIXED, Choice.FALSE_ALARM)
+ANSWERS = (Choice.RIGHT, Choice.WRONG)
+_EFFECTS = {
+    Choice.CONFIRMED: "It really went wrong. It stays in the failure rate.",
+    Choice.FIXED: "We read the record again to make sure. It stays in the failure rate.",
+    Choice.FALSE_ALARM: "It was no fault. It leaves the count of wrong items.",
+    Choice.RIGHT: "It counts as right in the failure rate.",
+    Choice.WRONG: "It counts as wrong in the failure rate.",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    at: datetime
+    title: str
+    lines: Sequence[str] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Dossier:
+    item: CheckedItem
+    check: SpotCheck | None
+    """None once it has been taken out of checks.toml."""
+    was_wrong: bool
+    went_in: Mapping[str, str]
+    found: Mapping[str, str]
+    history: Sequence[Event]
+
+    @property
+    def name(self) -> str:
+        return self.item.key or f"Item {self.item.id}"
+
+    @property
+    def question(self) -> str:
+        return (self.check and self.check.ask) or ""
+
+    @property
+    def choices(self) -> tuple[Choice, ...]:
+        item = self.item
+        if self.check is None:
+            return ()
+        if self.question:
+            return ANSWERS if item.is_open or item.decision else ()
+        return ON_A_FAULT if self.was_wrong or item.is_unfinished else ()
+
+    @property
+    def result(self) -> str:
+        item = self.item
+        if item.decision:
+            return Choice(item.decision).words
+        if item.cause == ASKED.cause:
+            return "waits for your answer" if item.is_open else "never answered"
+        if self.was_wrong and item.verdict is Verdict.VERIFIED:
+            return "put right"
+        return verdict_in_words(item)
+
+
+def dossiers(session: Session, settings: Settings, *conditions: Any) -> list[Dossier]:
+    return [_dossier(session, settings, item) for item in checked_items(session, *conditions)]
+
+
+def dossier_of(session: Session, settings: Settings, item_id: int) -> Dossier:
+    (dossier,) = dossiers(session, settings, ItemRow.id == item_id)
+    return dossier
+
+
+def _dossier(session: Session, settings: Settings, item: CheckedItem) -> Dossier:
+    row = session.get_one(ItemRow, item.id)
+    verdicts = session.exec(
+        select(VerdictRow).where(VerdictRow.item_id == item.id).order_by(col(VerdictRow.id))
+    ).all()
+    decisions = session.exec(
+        select(Decision).where(Decision.item_id == item.id).order_by(col(Decision.id))
+    )
+    history = [
+        Event(item.drawn_at, "Drawn for checking"),
+        *(_looked(verdict) for verdict in verdicts if verdict.cause != ANSWERED),
+        *(_decided(decision) for decision in decisions),
+    ]
+    return Dossier(
+        item,
+        settings.spot_check(item.automation, item.spot_check),
+        was_wrong=row.counted in WRONG or item.verdict in WRONG,
+        went_in=json.loads(row.cells or "{}"),
+        found=json.loads(verdicts[-1].found or "{}") if verdicts else {},
+        history=sorted(history, key=lambda event: event.at),
+    )
+
+
+def _looked(verdict: VerdictRow) -> Event:
+    if verdict.cause == ASKED.cause:
+        return Event(verdict.at, "We asked you")
+    differences = DIFFERENCES.validate_json(verdict.differences or "[]")
+    lines = [difference_in_words(each) for each in differences] or [verdict.reason]
+    title = f"Checked: {VERDICT_WORDS[Verdict(verdict.verdict)]}"
+    return Event(verdict.at, title, [line for line in lines if line])
+
+
+def _decided(decision: Decision) -> Event:
+    title = f"Reviewed: {Choice(decision.decision).words}"
+    return Event(decision.at, title, [decision.note] if decision.note else [])

@@ -1,0 +1,149 @@
+"""What each page shows. The figures are the weekly report's own, so the two always agree."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from sqlmodel import Session, col, select
+from starlette.responses import Response
+
+from monitor.alerts.incidents import open_incidents
+from monitor.alerts.wording import story_of
+from monitor.dossiers import Dossier, dossiers
+from monitor.rates import figures_of
+from monitor.reports.gathering import gather
+from monitor.review import waiting
+from monitor.standing import standing
+from monitor.store.absences import paused_until
+from monitor.store.listing import item_ids, latest_runs
+from monitor.store.tables import Incident, ItemRow, SpotCheckRow
+from monitor.tasks import recent_tasks
+from monitor.web.pages.rendering import page
+from monitor.web.pages.visit import TurnedAway, Visit
+
+T = TypeVar("T")
+
+ON_A_PAGE = 20
+RUNS_SHOWN = 8
+
+
+@dataclass(frozen=True, slots=True)
+class Leaf(Generic[T]):
+    """One page of a long list."""
+
+    things: Sequence[T]
+    total: int
+    number: int
+    last: int
+
+
+def welcome(visit: Visit, _: Session) -> Response:
+    return page(visit, "welcome")
+
+
+def overview(visit: Visit, session: Session) -> Response:
+    settings, alerts = visit.settings, _alerts(session)
+    heartbeats = standing(session, settings, visit.now, items=[]).heartbeats
+    # The report speaks of automations and channels, and not of the monitor's own troubles.
+    own = [each for each in alerts if not (each.automations or each.subject.startswith("channel"))]
+    return page(
+        visit,
+        "overview",
+        report=gather(session, settings, visit.now),
+        heartbeats={each.automation: each for each in heartbeats},
+        alerts=alerts,
+        own_troubles=[story_of(each) for each in own],
+    )
+
+
+def automation(visit: Visit, session: Session, problem: str = "") -> Response:
+    name, now = visit.automation, visit.now
+    alone = {"automations": {name: visit.settings.automations[name]}}
+    current = standing(session, visit.settings, now, [name], items=[])
+    report = gather(session, visit.settings.model_copy(update=alone), now)
+    its_checks = select(SpotCheckRow.id).where(SpotCheckRow.automation == name)
+    drawn = item_ids(session, col(ItemRow.spot_check_id).in_(its_checks))
+    runs, earlier_faults = latest_runs(session, name, RUNS_SHOWN)
+    return page(
+        visit,
+        "automation",
+        400 if problem else 200,
+        problem=problem,
+        report=report,
+        entry=report.entries[0],
+        heartbeat=next(iter(current.heartbeats), None),
+        paused_until=paused_until(session, now).get(name),
+        alerts=[each for each in _alerts(session) if name in each.automations],
+        runs=runs,
+        earlier_faults=earlier_faults,
+        samples=_dossiers_on_page(visit, session, drawn[::-1]),
+        open_tasks=[task for task in current.tasks if task.is_open][:ON_A_PAGE],
+    )
+
+
+def queue(visit: Visit, session: Session) -> Response:
+    settings, only = visit.settings, visit.asked("automation")
+    names = [only] if only in settings.automations else list(settings.automations)
+    ids = item_ids(session, *waiting(session, settings, names))
+    return page(
+        visit,
+        "queue",
+        200,
+        only=only if names == [only] else "",
+        leaf=_dossiers_on_page(visit, session, ids),
+        **_just_saved(visit, session),
+    )
+
+
+def item(visit: Visit, session: Session, problem: str = "") -> Response:
+    return page(
+        visit,
+        "item",
+        409 if problem else 200,
+        dossier=the_item(visit, session),
+        problem=problem,
+        **_just_saved(visit, session),
+    )
+
+
+def tasks(visit: Visit, session: Session) -> Response:
+    recent = recent_tasks(session, visit.settings, list(visit.settings.automations), visit.now)
+    still_open = [task for task in recent if task.is_open]
+    in_need = sum(task.needs_attention for task in recent)
+    return page(visit, "tasks", leaf=_leaf(visit, recent), open=len(still_open), in_need=in_need)
+
+
+def the_item(visit: Visit, session: Session) -> Dossier:
+    if found := dossiers(session, visit.settings, ItemRow.id == visit.item_id):
+        return found[0]
+    raise TurnedAway(404, "There is no such item", "Check the number in the address.")
+
+
+def _just_saved(visit: Visit, session: Session) -> dict[str, object]:
+    """The decision just made, and the rate that it leaves. A link shows no more than its item."""
+    number = visit.asked_number("saved")
+    decided = [ItemRow.id == number, col(ItemRow.decision).is_not(None)]
+    may_see = visit.is_signed_in or number == visit.linked_item
+    saved = next(iter(dossiers(session, visit.settings, *decided)), None) if may_see else None
+    if not (saved and saved.check and visit.is_signed_in):
+        return {"saved": saved, "figures": None}
+    figures = figures_of(session, visit.settings, saved.item.automation, visit.now)
+    return {"saved": saved, "figures": figures}
+
+
+def _alerts(session: Session) -> list[Incident]:
+    return [each for each in open_incidents(session) if each.told_at and not each.once]
+
+
+def _leaf(visit: Visit, everything: Sequence[T]) -> Leaf[T]:
+    last = max(len(everything) - 1, 0) // ON_A_PAGE + 1
+    number = min(visit.asked_number("page") or 1, last)
+    things = everything[(number - 1) * ON_A_PAGE : number * ON_A_PAGE]
+    return Leaf(things, len(everything), number, last)
+
+
+def _dossiers_on_page(visit: Visit, session: Session, ids: Sequence[int]) -> Leaf[Dossier]:
+    leaf = _leaf(visit, ids)
+    found = dossiers(session, visit.settings, col(ItemRow.id).in_(leaf.things))
+    found.sort(key=lambda each: leaf.things.index(each.item.id))
+    return Leaf(found, leaf.total, leaf.number, leaf.last)
