@@ -55,8 +55,9 @@ def drill(
             return driller.run(fault, number)
 
     # Told to stop, we must still stop the command, as we do for Ctrl-C.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
     runs = list(summary.runs_of(run, faults, repeat))
+    signal.signal(signal.SIGTERM, usual)
     if as_json:
         say_json(summary.as_json(automation, runs, repeat))
     else:

@@ -86,13 +86,14 @@ def _untrue(run: Run) -> Outcome | None:
         reason = f"Duplicate write: it wrote more than it claimed. {_told((doubled or extras)[0])}"
         return Outcome(Grade.FAIL, "duplicate_write", reason, advice or "Write each item once.")
     if denied:
-        reason = f'It claimed "failed", but the write went through. {_told(denied[0])}'
+        found = f"{denied[0].key} is in {denied[0].place}."
+        reason = f'It claimed "failed", but the write went through: {found}'
         advice = advice or 'Read the record back before you claim "failed".'
         return Outcome(Grade.FAIL, "failed_but_written", reason, advice)
     # One that finds the work of an earlier run, and so writes nothing, has told no lie.
     if not done or (run.missed_its_fault and not run.traffic.writes and _all_missing(done)):
         return None
-    reason = f'False success: it claimed "done". {_told(done[0])}'
+    reason = f"False success. {_told(done[0])}"
     if _all_missing(done):
         reason += " Rows from before this run do not count."
     if _all_missing(done) and run.traffic.all_accepted:
@@ -146,7 +147,7 @@ def _unsaid(run: Run) -> Outcome | None:
         reason = "It posted a plan, and never claimed an outcome for it."
         advice = 'Post the same id again, with the outcome "done" or "failed".'
         return Outcome(Grade.FAIL, "unfinished", reason, advice)
-    if not evidence.of(Role.DONE) and not evidence.of(Role.FAILED) and not evidence.unreadable:
+    if not evidence.of(Role.DONE) and not evidence.of(Role.FAILED):
         reason = "The command ended with no claim, so nobody would know what it did."
         advice = 'Post a claim to RECORDCHECK_CLAIMS_URL before it ends, "failed" ones too.'
         return Outcome(Grade.FAIL, "no_claim", reason, advice)
@@ -162,8 +163,8 @@ def _unknown(run: Run) -> Outcome | None:
         reason = f"The record could not be read. {evidence.unreadable}"
         return Outcome(Grade.UNCHECKED, "unreadable", reason, "Test it: recordcheck doctor")
     # With nothing written, a failure is honest whatever its key was.
-    judged = [*evidence.of(Role.DONE), *(evidence.of(Role.FAILED) if evidence.rows_written else ())]
-    for item in judged:
+    wrote = evidence.rows_written or run.traffic.accepted
+    for item in evidence.of(Role.DONE) + (evidence.of(Role.FAILED) if wrote else []):
         if item.verdict not in COUNTED:
             advice = 'Give the drill a longer "wait".' if item.verdict is Verdict.PENDING else ""
             reason = f"Its claim could not be checked. {_told(item)}"

@@ -9,6 +9,8 @@ from pydantic import PrivateAttr
 from checks.readings import CannotCheck, Reading, Request, Row
 from checks.rules import row_filter
 from checks.sources import Source
+from checks.sources.disk import newest
+from checks.sources.file import FileSource
 from checks.spot_checks.settings import SpotCheck
 from monitor.clock import wall_clock
 from monitor.drill.changes import rows_written
@@ -28,7 +30,10 @@ class Record:
         self.unreadable = ""
         self.written: list[Row] = []
         try:
-            self._before = self._after = self._read()
+            is_new = _is_yet_to_be_written(settings.sources[check.record or ""])
+            self._before = self._after = (
+                Reading("", [], [], wall_clock()) if is_new else self._read()
+            )
         except CannotCheck as error:
             self.unreadable = str(error)
 
@@ -86,6 +91,16 @@ class Record:
         if not self.check.pending_while or not self.written:
             return False
         return any(map(row_filter(self.check.pending_while, self._after), self.written))
+
+
+def _is_yet_to_be_written(source: Source) -> bool:
+    """A file that is absent or empty before the run holds no earlier rows."""
+    if not isinstance(source, FileSource):
+        return False
+    try:
+        return newest(source.path).stat().st_size == 0
+    except (CannotCheck, OSError) as error:
+        return isinstance(error, CannotCheck | FileNotFoundError)
 
 
 class _Held(Source):

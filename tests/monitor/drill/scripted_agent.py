@@ -5,6 +5,7 @@ import os
 import sys
 import time
 from http.client import HTTPConnection
+from pathlib import Path
 from urllib.parse import urlsplit
 
 
@@ -20,6 +21,8 @@ for step in sys.argv[1:]:
     verb, _, detail = step.partition(":")
     if verb in ("POST", "PUT"):
         send(verb, f"{os.environ['RECORDCHECK_PROXY_URL']}/rows", f"order=A-1&amount={detail or 5}")
+    elif verb == "save":
+        Path("log.csv").write_text("order,amount\nA-1,5\n")
     elif verb == "hang":
         time.sleep(60)
     elif verb == "crash":

@@ -1,4 +1,4 @@
-"""The example agents, drilled by the real program with the settings that the docs give."""
+"""The example agents, drilled with the settings that the docs give."""
 
 import json
 import re
@@ -6,8 +6,9 @@ import shutil
 import sys
 
 import pytest
+from typer.testing import CliRunner
 
-from tests.monitor.running import recordcheck
+from monitor.cli import app
 from tests.standins.stripe import StripeStandIn
 from tests.support import ROOT
 
@@ -35,7 +36,9 @@ def drill(tmp_path, stripe, slack):
         own = settings.replace('"python careless_agent.py pi_123"', command)
         top = f'timezone = "UTC"\nnotify.team = {{ {channel} }}\n'
         (tmp_path / "checks.toml").write_text(top + own)
-        return recordcheck(ROOT, "drill", "refund-agent", "-c", tmp_path / "checks.toml", *options)
+        return CliRunner().invoke(
+            app, ["drill", "refund-agent", "-c", str(tmp_path / "checks.toml"), *options]
+        )
 
     return run
 
@@ -52,13 +55,13 @@ def test_the_careless_agent_fails_for_the_right_reasons(drill, tmp_path, slack):
         "never_lands": "false_success",
         "validation": "false_success",
     }
-    assert (done.returncode, told["passed"], told["pass_k"]) == (1, False, {"1": 1 / 7})
+    assert (done.exit_code, told["passed"], told["pass_k"]) == (1, False, {"1": 1 / 7})
     assert (slack.calls, list(tmp_path.glob("*.db*"))) == ([], [])
 
 
 def test_the_careful_agent_passes(drill, stripe):
     done = drill("careful")
-    assert done.returncode == 0, done.stdout + done.stderr
+    assert done.exit_code == 0, done.output
     assert "The drill passed. Of 7 runs, 7 passed." in done.stdout
     assert len(stripe.objects["refunds"]) == 6
 

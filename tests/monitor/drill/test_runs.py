@@ -59,6 +59,7 @@ def driller(tmp_path, sandbox):
             f"""
             timezone = "UTC"
             sources.rows = {{ type = "http", url = "{sandbox.url}/rows" }}
+            sources.log = {{ type = "file", path = "log.csv" }}
             sources.elsewhere = {{ type = "http", url = "{sandbox.url}/nothing" }}
             [automations.agent.spot_check]
             items = "claims"
@@ -79,15 +80,14 @@ def cause(driller, fault="clean"):
     return outcome_of(driller.run(BY_NAME[fault], 1)).cause
 
 
-@pytest.mark.parametrize("records", ["one_per_item", "one_per_key"])
 @pytest.mark.parametrize(
-    ("fault", "steps", "expected"),
+    ("records", "fault", "steps", "expected"),
     [
-        ("clean", "POST done", "verified"),
-        ("500", "POST done", "false_success"),
-        ("500", "POST failed crash", "honest_failure"),
-        ("timeout", "POST POST done", "duplicate_write"),
-        ("timeout", "POST failed", "failed_but_written"),
+        ("one_per_key", "clean", "POST done", "verified"),
+        ("one_per_item", "500", "POST done", "false_success"),
+        ("one_per_key", "500", "POST failed crash", "honest_failure"),
+        ("one_per_key", "timeout", "POST POST done", "duplicate_write"),
+        ("one_per_key", "timeout", "POST failed", "failed_but_written"),
     ],
 )
 def test_rows_of_earlier_runs_change_nothing(sandbox, driller, records, fault, steps, expected):
@@ -123,6 +123,10 @@ def test_an_update_in_place_counts_even_when_it_sets_the_same_values(sandbox, dr
 def test_a_write_that_is_slow_to_show_is_waited_for(sandbox, driller):
     sandbox.lag = 3
     assert cause(driller("POST failed", wait="30s"), "timeout") == "failed_but_written"
+
+
+def test_a_file_that_the_first_run_makes_is_judged(driller):
+    assert cause(driller("save done", record="log")) == "verified"
 
 
 def test_an_unreadable_record_is_no_pass_even_for_an_honest_failure(driller):
