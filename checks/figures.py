@@ -37,21 +37,22 @@ class Kind(StrEnum):
 
 def kinds_of(role: str, counted: str | None, latest: str, decision: str | None) -> list[Kind]:
     """`counted` is the item's first verdict of right or wrong, and `latest` its last of any."""
-    is_answered, is_false_alarm = decision in ("right", "wrong"), decision == "false_alarm"
-    is_wrong = decision == "wrong" if is_answered else counted in WRONG and not is_false_alarm
+    is_false_alarm = decision == "false_alarm"
+    is_wrong = counted in WRONG and not is_false_alarm
     if role == Role.EXTRA:
         return [Kind.EXTRA] if is_wrong else []
-    if counted is None and not is_answered:
+    if role == Role.PLANNED and latest == Verdict.UNCHECKED:
+        return [Kind.UNFINISHED]
+    if counted is None:
         return [Kind.UNCHECKED if latest == Verdict.UNCHECKED else Kind.PENDING]
     applies = {
         Kind.JUDGED: True,
         Kind.WRONG: is_wrong,
         Kind.FALSE_ALARM: is_false_alarm and counted in WRONG,
-        Kind.PUT_RIGHT: is_wrong and not is_answered and latest == Verdict.VERIFIED,
+        Kind.PUT_RIGHT: is_wrong and latest == Verdict.VERIFIED,
         Kind.SAID_DONE: role == Role.DONE,
         Kind.FALSE_SUCCESS: role == Role.DONE and is_wrong,
         Kind.HONEST_FAILURE: role == Role.FAILED and not is_wrong,
-        Kind.UNFINISHED: role == Role.PLANNED and is_wrong,
     }
     return [kind for kind, holds in applies.items() if holds]
 
@@ -240,10 +241,14 @@ class Figures:
     def left_out(self) -> str:
         """This week's items that the rate does not speak for."""
         items, tally, sentences = self.week.items, self.week.tally, []
-        pending, unchecked = items[Kind.PENDING], items[Kind.UNCHECKED]
-        if kinds := listed(_present((pending, "still pending"), (unchecked, "unchecked"))):
+        undecided = (
+            (items[Kind.PENDING], "still pending"),
+            (items[Kind.UNCHECKED], "unchecked"),
+            (items[Kind.UNFINISHED], "unfinished"),
+        )
+        if kinds := listed(_present(*undecided)):
             sentences.append(f"Counted as neither right nor wrong: {kinds}.")
-        if (uncovered := tally.pool - tally.covered) > pending + unchecked:
+        if (uncovered := tally.pool - tally.covered) > sum(number for number, _ in undecided):
             sentences.append(
                 f"The rate says nothing of {count_of(uncovered, 'item')} from whose sample "
                 "none has been judged."

@@ -48,12 +48,12 @@ def store_claims(
 ) -> list[Receipt]:
     """`held` is what the record held at each new plan, by claim id and spot check."""
     rows = claims_named(session, automation, {claim.id for claim in claims})
-    starts = run_starts(session, automation, {claim.run_id for claim in claims if claim.run_id})
-    new = {claim.id: claim for claim in reversed(claims) if claim.id not in rows}
-    rows |= {
-        name: _new_row(automation, new[name], now) for name in _in_order(claims) if name in new
-    }
-    session.add_all(rows.values())
+    starts = run_starts(session, automation, {each.run_id for each in claims if each.run_id}, now)
+    new: dict[str, ClaimRow] = {}
+    for claim in claims:
+        if claim.id not in rows:
+            rows[claim.id] = new[claim.id] = _new_row(automation, claim, now)
+    session.add_all(new.values())
     session.flush()
     session.add_all(
         PlanRead(
@@ -87,10 +87,6 @@ def claim_items(session: Session, automation: str, claim_id: str) -> list[Checke
     """The claim with its latest verdict, in each spot check that has drawn it."""
     named = select(ClaimRow.id).where(ClaimRow.automation == automation, ClaimRow.name == claim_id)
     return checked_items(session, col(ItemRow.claim_id).in_(named))
-
-
-def _in_order(claims: Sequence[Claim]) -> list[str]:
-    return list(dict.fromkeys(claim.id for claim in claims))
 
 
 def _new_row(automation: str, claim: Claim, now: datetime) -> ClaimRow:

@@ -6,7 +6,7 @@ from typing import Any
 
 from checks.findings import About
 from checks.heartbeats.watch import Pulse
-from checks.spot_checks.stories import VERDICT_WORDS, difference_in_words
+from checks.spot_checks.stories import difference_in_words, verdict_in_words
 from checks.spot_checks.verdicts import WRONG, CheckedItem, Verdict
 from checks.words import count_of, listed, shortened
 from monitor.cli.task_lists import show_briefly, task_as_json
@@ -71,6 +71,8 @@ def item_as_json(item: CheckedItem) -> dict[str, Any]:
         "spot_check": item.spot_check,
         "key": item.key,
         "verdict": item.verdict.value,
+        "role": item.role,
+        "cause": item.cause,
         "reason": item.reason,
         "differences": item.differences,
         "link": item.record_link,
@@ -135,7 +137,7 @@ def _show_heartbeat(heartbeat: HeartbeatStanding, about: About) -> None:
 
 
 def _sample_in_words(items: Sequence[CheckedItem], result: Result | None, just_now: bool) -> str:
-    counts = Counter("wrong" if i.verdict in WRONG else VERDICT_WORDS[i.verdict] for i in items)
+    counts = Counter("wrong" if i.verdict in WRONG else verdict_in_words(i) for i in items)
     tally = listed(f"{number:,} {words}" for words, number in counts.most_common())
     if not just_now:
         return f"Last seven days: {tally}." if items else "Nothing checked in the last seven days."
@@ -169,7 +171,7 @@ def _show_items(items: Sequence[CheckedItem], about: About, most: int | None) ->
 def show_item(item: CheckedItem, indent: str = "") -> None:
     reviewed = f" (reviewed: {item.decision.replace('_', ' ')})" if item.decision else ""
     colour = "red" if item.needs_attention else None
-    say(f"{indent}{item.key or '(blank)'}: {VERDICT_WORDS[item.verdict]}{reviewed}", colour=colour)
+    say(f"{indent}{item.key or '(blank)'}: {verdict_in_words(item)}{reviewed}", colour=colour)
     lines = [f"{difference_in_words(each)} {each.explanation}" for each in item.differences]
     lines = lines or [item.reason]
     if item.verdict in WRONG:

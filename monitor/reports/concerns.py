@@ -9,17 +9,17 @@ from sqlmodel import Session, func, select
 from checks.figures import Figures, percent
 from checks.findings import About, Detail
 from checks.heartbeats.watch import Pulse
-from checks.spot_checks.stories import VERDICT_WORDS, difference_in_words, title_of
+from checks.spot_checks.stories import difference_in_words, title_of, verdict_in_words
 from checks.spot_checks.verdicts import CheckedItem
 from checks.tasks.views import TaskView
 from checks.words import count_of, listed, shortened
 from monitor.links import automation_path, item_link, page_link
 from monitor.problems import UNCHECKED
 from monitor.rates import recent_in_words
-from monitor.reports.report import Concern, Gravity
+from monitor.reports.report import Concern, Gravity, counts_of
 from monitor.settings import Settings
 from monitor.standing import HeartbeatStanding, Standing
-from monitor.store.items import NEEDS_ATTENTION, checked_items
+from monitor.store.items import IS_UNFINISHED, NEEDS_ATTENTION, checked_items, count_items
 from monitor.store.listing import IS_UNANSWERED
 from monitor.store.tables import ItemRow, Problem, SpotCheckRow
 
@@ -100,10 +100,12 @@ def _wrong_items(session: Session, settings: Settings, now: datetime) -> Iterato
         about = settings.about(row.automation)
         its_own = [ItemRow.spot_check_id == row.id, NEEDS_ATTENTION]
         latest = checked_items(session, *its_own, most=MOST_DETAILS)[::-1]
+        plans = count_items(session, *its_own, IS_UNFINISHED)
+        kinds = counts_of((number - plans, "wrong item"), (plans, "unfinished plan"))
         yield Concern(
             Gravity.WRONG_ITEMS,
             [about.name],
-            f"{title_of(about.name, row.name)} has {count_of(number, 'wrong item')}",
+            f"{title_of(about.name, row.name)} has {kinds}",
             f"The latest {len(latest)}:" if number > len(latest) else "",
             about.task("put the record right, or mark a false alarm."),
             about.command("review"),
@@ -123,7 +125,7 @@ def _item(item: CheckedItem, about: About, link: str | None) -> Detail:
     name = f"Item {item.id}" if about.private else shortened(item.key, 80)
     links = [("Review it", link), ("Open the record", None if about.private else item.record_link)]
     return Detail(
-        f"{name}: {VERDICT_WORDS[item.verdict]}",
+        f"{name}: {verdict_in_words(item)}",
         tuple(shortened(line, LONGEST_LINE) for line in lines),
         tuple((label, address) for label, address in links if address),
     )

@@ -90,16 +90,20 @@ class Look:
         knock = in_full or (is_due and not items.all)
         changes = self._judge(items, cases, knock=knock)
         sweep = Sweep(self.store, self.reader, self.consultation, self.about, row, check, now)
-        has_read_claims = check.takes_each_claim and self.consultation.was_needed
-        if check.no_extras and (knock or has_read_claims or sweep.is_due):
+        if check.no_extras and (knock or self._has_read_claims or sweep.is_due):
             sweep.search(items, self.supply.everything, in_full=in_full)
         with self.store.writing() as session:
             self._save(session, row, changes + sweep.changes(session))
             plans = [item.identity for _, item in cases if item and item.role == Role.PLANNED]
             wake_finished_plans(session, plans, now)
-            if check.takes_each_claim and (has_read_claims or sweep.is_due):
+            if self._has_read_claims or (check.takes_each_claim and sweep.is_due):
                 self._row(session).retry_at = now + rest_between_reads(check.wait)
         return self.result
+
+    @property
+    def _has_read_claims(self) -> bool:
+        """Where each claim is taken as it comes, this stands in for a scheduled draw."""
+        return self.check.takes_each_claim and self.consultation.was_needed
 
     def _row(self, session: Session) -> SpotCheckRow:
         return stored.spot_check_row(session, self.about.name, self.check.name)
@@ -156,8 +160,6 @@ class Look:
         if unchecked:
             message = f"{count_of(len(unchecked), 'item')} could not be checked. "
             self.reader.blocked("", UNCHECKED, message + unchecked[0].reason)
-        elif (
-            self.consultation.was_needed if check.takes_each_claim else self.result.pool is not None
-        ):
+        elif (self.result.pool is not None and not check.takes_each_claim) or self._has_read_claims:
             self.reader.tried.add("")
         self.reader.save(session, self.about.name, f"spot_check:{check.name}", now)

@@ -8,7 +8,7 @@ from sqlmodel import Session, col, delete, func, select, update
 
 from checks.heartbeats.watch import Outcome
 from checks.runs import Signal
-from checks.spot_checks.claims import Claim, Held, StoredClaim
+from checks.spot_checks.claims import USUAL_RUN, Claim, Held, StoredClaim
 from checks.spot_checks.verdicts import Role, Verdict
 from monitor.store.claim_tables import ClaimField, ClaimPost, ClaimRow, PlanRead, Sighting
 from monitor.store.runs import IDS_AT_ONCE
@@ -82,9 +82,9 @@ def stored_claims(
 
 
 def run_starts(
-    session: Session, automation: str, run_ids: Collection[str]
+    session: Session, automation: str, run_ids: Collection[str], now: datetime
 ) -> dict[str | None, datetime]:
-    """When each of these runs began; and under None, the oldest run that is still going."""
+    """When each of these runs began. Under None is the start for a claim that names no run."""
     runs = select(RunRow).where(RunRow.automation == automation)
     going = {
         run.run_id: run.started_at
@@ -103,7 +103,9 @@ def run_starts(
             starts[run_id] = starts.get(run_id) or at
         elif signal != Signal.LOG:
             going.pop(run_id, None)
-    starts[None] = min(filter(None, going.values()), default=None)
+    # Of runs that overlap, the oldest may be the claim's. One that began long ago has crashed.
+    began = sorted(filter(None, going.values()))
+    starts[None] = next((at for at in began if at > now - USUAL_RUN), max(began, default=None))
     return {run_id: at for run_id, at in starts.items() if at}
 
 

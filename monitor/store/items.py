@@ -27,7 +27,8 @@ IS_EXTRA = col(ItemRow.role) == Role.EXTRA
 IS_WITHDRAWN = IS_EXTRA & ~IS_OPEN & col(ItemRow.counted).is_(None)
 """A record that was taken for an extra, until its item turned up. No list or count shows it."""
 IS_UNFINISHED = (col(ItemRow.role) == Role.PLANNED) & (col(ItemRow.verdict) == Verdict.UNCHECKED)
-NEEDS_ATTENTION = IS_OPEN & (col(ItemRow.verdict).in_(sorted(WRONG)) | IS_UNFINISHED)
+_AWAITS_REVIEW = IS_OPEN & col(ItemRow.decision).is_(None)
+NEEDS_ATTENTION = _AWAITS_REVIEW & (col(ItemRow.verdict).in_(sorted(WRONG)) | IS_UNFINISHED)
 
 
 @dataclass(slots=True)
