@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import lru_cache
 from math import exp, lgamma, log, log1p
 
 TAIL = 0.025
@@ -85,6 +86,7 @@ def change_between(earlier: Tally, later: Tally) -> Change | None:
     return None
 
 
+@lru_cache(maxsize=1_000)
 def exact_interval(wrong: float, size: float) -> tuple[float, float]:
     """Clopper and Pearson's 95% interval. Neither number has to be whole."""
     return _lower_end(wrong, size), 1 - _lower_end(size - wrong, size)

@@ -24,6 +24,7 @@ from checks.spot_checks.settings import Sample, SpotCheck
 from checks.spot_checks.verdicts import Verdict
 from checks.words import quoted
 from monitor.alerts.incidents import report_findings
+from monitor.dossiers import ANSWERED
 from monitor.settings import Settings
 from monitor.store import counts
 from monitor.store.counts import Fault
@@ -32,7 +33,7 @@ from monitor.store.runs import count_runs
 LARGER_SAMPLE = 4
 _FAULTS: dict[str, str] = {
     "near_miss": "a key that is spelled differently in the record",
-    "unfinished": "a plan that was never finished",
+    "false_success": "the agent said that it was done, and the record has nothing",
     Verdict.MISSING: "nothing arrived in the record",
     Verdict.DUPLICATE: "it was written more than once",
     Verdict.UNEXPECTED: "a record that should not be there",
@@ -151,6 +152,6 @@ def _commonest(faults: Counter[Fault]) -> Cause | None:
         in_general = _FAULTS.get(fault.cause, _FAULTS[fault.verdict])
         what = f"a wrong {quoted(fault.field, 60)}" if fault.field else in_general
         # A person's "wrong" is no cause.
-        if fault.field or fault.cause not in ("", "asked", "answered"):
+        if fault.field or fault.cause != ANSWERED:
             causes[what, fault.explanation] += times
     return next((Cause(*words, times) for words, times in causes.most_common(1)), None)

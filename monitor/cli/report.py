@@ -105,9 +105,9 @@ def export(
     from monitor.store.tables import Key
 
     settings = settings_in(config)
-    is_a_file = automation and automation.lower().endswith((".csv", ".json"))
-    if is_a_file and automation and not output and automation not in settings.automations:
-        automation, output = None, Path(automation)
+    is_a_file = (automation or "").lower().endswith((".csv", ".json"))
+    if automation and is_a_file and automation not in settings.automations and output is None:
+        output, automation = Path(automation), None
     names = chosen(automation, settings)
     if as_json is None:
         as_json = output is not None and output.suffix.lower() == ".json"

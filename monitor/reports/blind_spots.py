@@ -4,17 +4,22 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import timedelta
 
+from sqlmodel import Session, select
+
 from checks.conventions import Period
 from checks.durations import duration_in_words
 from checks.figures import Figures, Kind
 from checks.findings import About
 from checks.heartbeats.watch import Outcome, Pulse
-from checks.spot_checks.settings import CLAIMS, SpotCheck
-from checks.words import count_of
+from checks.spot_checks.settings import SpotCheck
+from checks.words import count_of, shortened
+from monitor.problems import UNCHECKED
+from monitor.settings import Settings
 from monitor.settings.model import Automation
-from monitor.store.tables import SpotCheckRow
+from monitor.store.tables import Problem, SpotCheckRow
 
 OVERDUE_AFTER = timedelta(hours=1)
+LONGEST_REASON = 300
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +60,18 @@ def limits_of(
         yield Limit("With no spot check, we cannot tell whether the work was right.")
 
 
+def obstacles(session: Session, settings: Settings) -> dict[str, list[Limit]]:
+    """Why single items cannot be checked at present. The reason may quote a customer's value."""
+    found: dict[str, list[Limit]] = {name: [] for name in settings.automations}
+    for problem in session.exec(select(Problem).where(Problem.cause == UNCHECKED)):
+        if problem.automation in found:
+            about = settings.about(problem.automation)
+            discreet = f"Some items could not be checked. For why: {about.command('status')}"
+            text = discreet if about.private else shortened(problem.message, LONGEST_REASON)
+            found[about.name].append(Limit(text, True))
+    return found
+
+
 def time_within(periods: Iterable[Period], week: Period) -> timedelta:
     lengths = (min(end, week.end) - max(start, week.start) for start, end in periods)
     return sum((length for length in lengths if length > timedelta(0)), timedelta(0))
@@ -66,8 +83,8 @@ def _no_sample(
     """Runs that went well with no look at their work are only a receipt, and so a gap."""
     if row.last_draw and row.last_draw > week.start:
         return Limit(f"{its} had nothing to check: no new items came in.")
-    if check.items == CLAIMS and check.sample == "all":
-        return Limit(f"{its} had nothing to check: no claims came in.")
+    if check.takes_each_claim:
+        return Limit(f"{its} drew no claims this week.")
     did_not_run = f"{its} did not run this week" if row.last_draw else f"{its} has not run yet"
     if row.draw_at is None:
         return Limit(f"{did_not_run}.", has_run)

@@ -19,7 +19,7 @@ from monitor.rates import recent_in_words
 from monitor.reports.report import Concern, Gravity, counts_of
 from monitor.settings import Settings
 from monitor.standing import HeartbeatStanding, Standing
-from monitor.store.items import IS_UNFINISHED, NEEDS_ATTENTION, checked_items, count_items
+from monitor.store.items import IS_EXTRA, IS_UNFINISHED, NEEDS_ATTENTION, checked_items, count_items
 from monitor.store.listing import IS_UNANSWERED
 from monitor.store.tables import ItemRow, Problem, SpotCheckRow
 
@@ -100,8 +100,12 @@ def _wrong_items(session: Session, settings: Settings, now: datetime) -> Iterato
         about = settings.about(row.automation)
         its_own = [ItemRow.spot_check_id == row.id, NEEDS_ATTENTION]
         latest = checked_items(session, *its_own, most=MOST_DETAILS)[::-1]
-        plans = count_items(session, *its_own, IS_UNFINISHED)
-        kinds = counts_of((number - plans, "wrong item"), (plans, "unfinished plan"))
+        extras, plans = (count_items(session, *its_own, kind) for kind in (IS_EXTRA, IS_UNFINISHED))
+        kinds = counts_of(
+            (number - extras - plans, "wrong item"),
+            (extras, "extra record"),
+            (plans, "unfinished plan"),
+        )
         yield Concern(
             Gravity.WRONG_ITEMS,
             [about.name],

@@ -77,7 +77,7 @@ def as_json(report: Report) -> dict[str, Any]:
 
 def _rooms(automations: int) -> Iterator[Room]:
     """From the most generous down. Every automation keeps a line for as long as can be."""
-    for cards, others in ((20, 20), (10, 10), (5, 6), (2, 4), (0, 2)):
+    for cards, others in ((20, 20), (15, 15), (10, 10), (5, 6), (2, 4), (0, 2)):
         yield Room(cards, automations, others)
     while automations := automations * 3 // 4:
         yield Room(0, automations, 2)
@@ -107,10 +107,7 @@ def _short_form(report: Report) -> Iterator[Part]:
         command = f" Run: {concern.command}" if concern.command and not links else ""
         text = f"{place}. {concern.title}.\n{concern.next_step}{command}"
         yield Part("Needs you" if place == 1 else "", text, links)
-    rates = [
-        " ".join([f"{each.name} ({each.mark}):", each.summary, each.figures.claims]).strip()
-        for each in report.entries
-    ]
+    rates = [f"{each.name} ({each.mark}): {each.summary}" for each in report.entries]
     unseen = [
         f"{listed(each.automations, most=5)}: {each.text}".removeprefix(": ")
         for each in report.blind_spots

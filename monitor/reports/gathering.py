@@ -15,7 +15,7 @@ from checks.words import listed
 from monitor.links import automation_path, page_link
 from monitor.presence import WORTH_MENTIONING
 from monitor.rates import figures_of_each, weeks_before
-from monitor.reports.blind_spots import Limit, limits_of, time_within
+from monitor.reports.blind_spots import Limit, limits_of, obstacles, time_within
 from monitor.reports.concerns import concerns_of
 from monitor.reports.report import BlindSpot, Entry, Mark, Report
 from monitor.settings import Settings
@@ -35,6 +35,7 @@ def gather(session: Session, settings: Settings, now: datetime) -> Report:
     in_need = {name for concern in concerns for name in concern.automations}
     heartbeats = {each.automation: each for each in current.heartbeats}
     all_pauses, paused_now = pauses(session, week.start), paused_until(session, now)
+    reasons = obstacles(session, settings)
     spot_checks: dict[str, dict[str, SpotCheckRow]] = defaultdict(dict)
     for row in session.exec(select(SpotCheckRow)):
         spot_checks[row.automation][row.name] = row
@@ -44,8 +45,8 @@ def gather(session: Session, settings: Settings, now: datetime) -> Report:
         its, paused_for = figures[name], time_within(all_pauses.get(name, ()), week)
         about, heartbeat, rows = settings.about(name), heartbeats.get(name), spot_checks[name]
         pulse, due = (heartbeat.state, heartbeat.next_due) if heartbeat else (None, None)
-        limits = list(limits_of(automation, about, its, pulse, rows, paused_for, week))
-        for limit in limits:
+        limits = [*limits_of(automation, about, its, pulse, rows, paused_for, week), *reasons[name]]
+        for limit in dict.fromkeys(limits):
             limited[limit].append(name)
         has_drawn = any(row.last_draw and row.last_draw > week.start for row in rows.values())
         mark = _mark(its, limits, is_paused=name in paused_now, has_drawn=has_drawn)
@@ -82,7 +83,7 @@ def gather(session: Session, settings: Settings, now: datetime) -> Report:
 
 def _mark(figures: Figures, limits: Sequence[Limit], *, is_paused: bool, has_drawn: bool) -> Mark:
     items, runs = figures.week.items + figures.judged_late, figures.runs
-    if items[Kind.WRONG] or items[Kind.EXTRA] or runs[Outcome.FAILED] or runs[Outcome.MISSED]:
+    if items[Kind.WRONG] or items[Kind.EXTRA] or items[Kind.UNFINISHED] or figures.run_faults:
         return Mark.HAD_FAULTS
     if is_paused:
         return Mark.PAUSED

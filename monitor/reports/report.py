@@ -86,8 +86,9 @@ class Entry:
 
     @property
     def summary(self) -> str:
-        said = [self.ran] if self.has_heartbeat else []
-        return " ".join([*said, self.figures.was_right] if self.has_spot_check else said)
+        ran = self.ran if self.has_heartbeat else ""
+        was_right = self.figures.was_right if self.has_spot_check else ""
+        return " ".join(filter(None, [ran, was_right, self.figures.claims, self.figures.extras]))
 
 
 @dataclass(frozen=True, slots=True)
@@ -133,14 +134,15 @@ class Report:
             more = f", and {count_of(others, 'more thing needs', 'more things need')} you"
             return first + more if others else first
         if self.mark is Mark.HAD_FAULTS:
-            faults = _counts(
+            faults = counts_of(
                 (items[Kind.WRONG], "wrong item"),
                 (items[Kind.EXTRA], "extra record"),
+                (items[Kind.UNFINISHED], "unfinished plan"),
                 (runs[Outcome.FAILED], "failed run"),
                 (runs[Outcome.MISSED], "missed run"),
             )
             return f"Nothing needs you now, but the week had {faults}"
-        seen = _counts((runs[Outcome.OK], "run"), (items[Kind.JUDGED], "checked item"))
+        seen = counts_of((runs[Outcome.OK], "run"), (items[Kind.JUDGED], "checked item"))
         if seen and self.mark is Mark.UNSEEN:
             return "Nothing was found wrong, but not everything was checked"
         if seen:
@@ -155,5 +157,5 @@ class Report:
         return "; ".join(f"{number:,} {label}" for label, number in states.most_common())
 
 
-def _counts(*counts: tuple[int, str]) -> str:
+def counts_of(*counts: tuple[int, str]) -> str:
     return listed(count_of(number, noun) for number, noun in counts if number)

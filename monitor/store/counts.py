@@ -14,7 +14,7 @@ from sqlmodel import Session, col, func
 
 from checks.figures import Kind, kinds_of
 from checks.spot_checks.verdicts import COUNTED, WRONG
-from monitor.store.tables import Decision, Draw, ItemRow, SpotCheckRow, VerdictRow
+from monitor.store.tables import Draw, ItemRow, SpotCheckRow, VerdictRow
 
 _STATE: list[Any] = [ItemRow.role, ItemRow.counted, ItemRow.verdict, ItemRow.decision]
 
@@ -59,12 +59,9 @@ def judged_since_drawn(
 ) -> dict[str, Counter[Kind]]:
     """Items drawn in that period, and first found right or wrong only after its end."""
     verdicts = select(col(VerdictRow.item_id)).where(col(VerdictRow.verdict).in_(sorted(COUNTED)))
-    answers = select(col(Decision.item_id)).where(col(Decision.decision).in_(["right", "wrong"]))
-    later = verdicts.where(col(VerdictRow.at) > end).union(answers.where(col(Decision.at) > end))
     query = _drawn(names, start, end, SpotCheckRow.automation, *_STATE, func.count()).where(
-        col(ItemRow.id).in_(later),
+        col(ItemRow.id).in_(verdicts.where(col(VerdictRow.at) > end)),
         ~verdicts.where(col(VerdictRow.item_id) == ItemRow.id, col(VerdictRow.at) <= end).exists(),
-        ~answers.where(col(Decision.item_id) == ItemRow.id, col(Decision.at) <= end).exists(),
     )
     found: dict[str, Counter[Kind]] = defaultdict(Counter)
     for automation, *state, number in session.connection().execute(

@@ -5,10 +5,12 @@ from itertools import count
 
 from sqlmodel import select
 
+from monitor.dossiers import Choice
 from monitor.rates import figures_of
 from monitor.reports import forms
 from monitor.reports.gathering import gather
-from monitor.store.tables import Decision, Draw, ItemRow, RuleSet, SpotCheckRow
+from monitor.review import decide
+from monitor.store.tables import Draw, ItemRow, RuleSet, SpotCheckRow
 
 SOURCES = """
 [sources.orders]
@@ -66,16 +68,15 @@ class Shop:
 
     def decide(self, decision):
         """On the first wrong item that has no decision yet."""
-        with self.world.store.writing() as session:
-            wrong = select(ItemRow).where(ItemRow.counted != "verified")
-            item = session.exec(wrong.filter_by(decision=None)).first()
-            item.decision, item.look_at = decision, None
-            session.add(
-                Decision(item_id=item.id, at=self.world.now, decision=decision, note="Seen")
-            )
+        with self.world.store.reading() as session:
+            wrong = select(ItemRow.id).where(ItemRow.counted != "verified")
+            first = session.exec(wrong.where(ItemRow.decision.is_(None))).first()
+        decide(
+            self.world.store, self.world.settings, first, Choice(decision), "Seen", self.world.now
+        )
 
     def remember(self, *draws):
-        """Each is an automation, weeks ago, a pool, and its drawn items' roles and verdicts."""
+        """Each is an automation, weeks ago, a pool, and its items' roles and verdicts."""
         with self.world.store.writing() as session:
             rules = session.merge(RuleSet(id=1_000, text="remembered"))
             checks = {row.automation: row.id for row in session.exec(select(SpotCheckRow))}

@@ -2,9 +2,10 @@ import re
 from datetime import timedelta
 
 from checks.tasks.updates import read_update
+from monitor.dossiers import Choice
 from monitor.pausing import pause_until
+from monitor.review import decide
 from monitor.secrets import remember_secrets
-from monitor.store.tables import ItemRow
 from monitor.task_changes import take_updates
 from tests.monitor.reports.shop import SOURCES, spot_check
 from tests.support import system_program
@@ -149,8 +150,8 @@ def test_questions_wait_for_the_owner_and_answers_feed_the_rate(world, shop):
     world.check()
     assert shop.report.verdict == "shop has 2 items for you to judge"
     assert shop.numbers["rate"] is None
-    with world.store.writing() as session:
-        session.get_one(ItemRow, world.items[0].id).decision = "wrong"
+    decide(world.store, world.settings, world.items[0].id, Choice.WRONG, "", world.now)
+    assert shop.figures.cause is None
     assert [shop.numbers[key] for key in ("judged", "wrong", "pending")] == [1, 1, 1]
 
 

@@ -3,6 +3,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from monitor.claims import Claim, store_claims
 from monitor.rates import weeks_before
 from tests.monitor.reports.shop import spot_check
 
@@ -47,6 +48,7 @@ def test_pending_and_unchecked_items_are_shown_and_never_counted_as_right(world,
     assert picked(shop.numbers, "pool judged pending unchecked") == [3, 0, 2, 1]
     assert picked(shop.numbers, "rate low high") == [None] * 3
     assert "neither right nor wrong: 2 still pending and 1 unchecked" in shop.text
+    assert "has a blank key" in shop.text
 
 
 def test_a_false_alarm_openly_leaves_the_wrong_items_and_a_mended_one_stays(world, shop):
@@ -94,17 +96,39 @@ def test_the_commonest_cause_names_its_field(world, shop):
     assert said.startswith('Commonest cause: a wrong "zip" (3 of 5 wrong items). The leading zero')
 
 
-def test_false_successes_have_their_own_figure_and_extras_stay_beside_the_rate(shop):
-    shop.open()
-    claims = [("done", "verified")] * 2 + [("done", "missing"), ("failed", "verified")]
-    shop.remember(
-        *(("shop", 0, 1, [claim]) for claim in claims), ("shop", 0, 0, [("extra", "unexpected")])
-    )
+def claim(world, shop, **outcomes):
+    """One at a time, so that each is a draw of its own."""
+    checks = """[automations.shop.spot_check]
+        items = "claims"
+        record = "books"
+        match = { email = "id" }
+        sample = "all"
+        no_extras = true"""
+    shop.open(checks=checks)
+    for name, outcome in outcomes.items():
+        with world.store.writing() as session:
+            posted = [Claim(f"{name}@example.com", outcome, None, {})]
+            store_claims(session, world.settings, "shop", posted, world.now)
+        world.advance(seconds=5)
+    world.advance(hours=3)
+
+
+def test_false_successes_have_their_own_figure_and_extras_stay_beside_the_rate(world, shop):
+    shop.sell(right=3)
+    claim(world, shop, buyer0="done", buyer1="done", nobody="done", sorry="failed")
     assert picked(shop.numbers, "pool judged wrong low high") == [4, 4, 1, 0.25, 0.25]
     assert picked(shop.numbers, "false_successes honest_failures extras") == [1, 1, 1]
+    assert shop.report.verdict == "shop has 1 wrong item and 1 extra record"
     for form in (shop.text, shop.message.full_html):
         assert "False successes: 1 of 3" in form
         assert "1 record that nobody asked for" in form
+
+
+def test_an_unfinished_plan_needs_the_owner_and_is_neither_right_nor_wrong(world, shop):
+    claim(world, shop, buyer0="planned")
+    shop.skip(days=2)
+    assert shop.report.verdict == "shop has 1 unfinished plan"
+    assert picked(shop.numbers, "judged unfinished rate") == [0, 1, None]
 
 
 def limit_alerts(world):
@@ -114,10 +138,10 @@ def limit_alerts(world):
 def test_samples_grow_while_the_rate_is_above_its_limit(world, shop):
     shop.open('max_failure_rate = "10%"')
     shop.remember(("shop", 1, 40, [("item", "missing")] + [("item", "verified")] * 4))
+    assert "so we draw four times as many" in shop.text
     shop.sell(right=60)
     assert len(world.check()) == 20
     assert limit_alerts(world) == []
-    assert "so we draw four times as many" in shop.text
     shop.sell(right=30)
     assert len(world.check()) == 5
 
