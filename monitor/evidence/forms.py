@@ -61,7 +61,7 @@ def _in_words(event: Event) -> Iterator[str]:
             how = "a record with no item" if facts.get("extra") else how
             yield f"Item {facts['item']}: {how}"
             yield facts["spot_check"] and f"Spot check: {facts['spot_check']}"
-            yield facts.get("claim") and f"Claim: {facts['claim']}"
+            yield f"Claim: {facts['claim']}" if facts.get("claim") else ""
             yield from _fields(facts.get("fields", {}))
         case "rules":
             yield "The rules as they stood"
