@@ -71,11 +71,11 @@ class Column:
     @property
     def is_row_count(self) -> bool:
         """It goes up one by one, so it may agree with another for no better reason."""
-        texts = [self.text(row).strip() for row in self.reading.rows[:100]]
-        if not all(re.fullmatch(r"\d{1,18}", text) for text in texts):
+        if self.kind != "id" or not all(re.fullmatch(r"\d{1,18}", key) for key in self.keys("id")):
             return False
-        steps = [abs(after - before) == 1 for before, after in pairwise(map(int, texts))]
-        return sum(steps) > len(steps) / 2
+        numbers = [int(key) for key in self.keys("id")]
+        is_unique = len(numbers) > 0.9 * self.keys("id").total()
+        return is_unique and max(numbers) - min(numbers) < 2 * len(numbers)
 
 
 def columns_with_values(reading: Reading) -> list[Column]:

@@ -132,8 +132,7 @@ def _weighed(key: Key, item: Column, field: Column, kind: Kind, shared: int) -> 
         return None
     filled = ours.total() / len(item.reading.rows)
     promise = weight * shared / len(ours) * filled * uniqueness**0.5
-    is_counted = item.is_row_count and field.is_row_count and weight < 1
-    return Candidate(key, item, field, kind, promise, needs_backing=is_counted or not is_sure)
+    return Candidate(key, item, field, kind, promise, needs_backing=not is_sure)
 
 
 def _weight_of_codes(item: Column, field: Column) -> float:
@@ -143,6 +142,8 @@ def _weight_of_codes(item: Column, field: Column) -> float:
         return 0.3
     if any(each.is_called(_A_DOCUMENT) for each in both):
         return 1
+    if item.is_row_count and field.is_row_count and item.keys("id").keys() & field.keys("id"):
+        return 0.65
     if any(each.is_called(_AN_ID) for each in both):
         return _SURE
     return _SURE if any(not each.samples[0].strip().isdecimal() for each in both) else 0.4

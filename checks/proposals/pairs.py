@@ -29,9 +29,14 @@ class Pair:
     same_as: str
     kind: Kind | None
     """None where it is not clear."""
-    agreeing: int
+    values: Counter[str]
+    """Those that agree, and how often."""
     compared: int
     """The joined rows in which either side is filled in."""
+
+    @property
+    def agreeing(self) -> int:
+        return self.values.total()
 
     @property
     def rule(self) -> dict[str, str]:
@@ -52,14 +57,29 @@ class Join:
         newest = {keys.of(row): row for _, row in in_order}
         newest.pop("", None)
         joined = [(row, found) for row in newest.values() if (found := index.matches(row))]
+        self._whole = items, record
         self.found, self.sought = len(joined), len(newest)
         self.rows = [(row, found[:20]) for row, found in spread(joined, _MOST_JOINED)]
         self.items = replace(items, rows=[row for row, _ in self.rows])
         self.record = replace(record, rows=[row for _, found in self.rows for row in found])
 
-    def compare(self, item: Column, field: Column) -> tuple[Pair, Counter[str]]:
-        """How the two fare under the rule that we would write, and the values that agree."""
-        pair = Pair(field.name, item.name, _clear_kind(item, field), 0, 0)
+    def compare(self, item: Column, field: Column) -> Pair:
+        """How the two fare under the rule that we would write."""
+        pair = self._compare_as(_clear_kind(item, field), item, field)
+        if pair.share < 0.5 and {item.kind, field.kind} <= {"id", "number", "text"}:
+            # Bare digits under a heading that says little are taken for a code.
+            as_phones = self._compare_as("phone", item, field)
+            return as_phones if as_phones.share > 0.5 else pair
+        return pair
+
+    def both_count_rows(self, item: Column, field: Column) -> bool:
+        sides = zip((item, field), self._whole, strict=True)
+        return all(
+            one.kind == "id" and Column(one.name, whole).is_row_count for one, whole in sides
+        )
+
+    def _compare_as(self, kind: Kind | None, item: Column, field: Column) -> Pair:
+        pair = Pair(field.name, item.name, kind, Counter(), 0)
         expect = Expectations({field.name: Rule.model_validate(pair.rule)}, self.items, self.record)
         agreeing: Counter[str] = Counter()
         compared = 0
@@ -70,7 +90,7 @@ class Join:
                 if not all(expect.differences(row, each) for each in records):
                     agreeing[folded(item.text(row))] += 1
                 compared += 1
-        return replace(pair, agreeing=agreeing.total(), compared=compared), agreeing
+        return replace(pair, values=agreeing, compared=compared)
 
 
 def pairs_in(join: Join, key: Key) -> tuple[list[Pair], list[Pair]]:
@@ -80,14 +100,18 @@ def pairs_in(join: Join, key: Key) -> tuple[list[Pair], list[Pair]]:
     used |= {("record", name) for name in Column(key.field, join.record).parts}
     pairs: list[Pair] = []
     doubtful: list[Pair] = []
-    explained = set()
-    for is_sound, pair, item, field in sorted(_tried(join), key=_best_first):
+    tried = sorted(_tried(join), key=_best_first)
+    for is_sound, pair, item, field in tried:
         parts = {("item", name) for name in item.parts} | {("record", n) for n in field.parts}
-        # A field whose best column is taken is a copy of that one, not of the runner-up.
-        if used.isdisjoint(parts) and (field.name not in explained or item.likeness(field) == 1):
+        # An open balance equals the subtotal only because both equal the total, for now.
+        only_follows = item.likeness(field) < 1 and any(
+            other.field == pair.field and other.share >= pair.share
+            for _, other, _, _ in tried
+            if ("item", other.same_as) in used
+        )
+        if used.isdisjoint(parts) and not only_follows:
             (pairs if is_sound else doubtful).append(pair)
             used |= parts
-        explained.add(field.name)
     return pairs, doubtful
 
 
@@ -104,16 +128,16 @@ def _tried(join: Join) -> Iterator[tuple[bool, Pair, Column, Column]]:
     theirs = {c: [_traces(c, rows) for _, rows in join.rows] for c in fields + whole_names(fields)}
     came_in = next((ours[each] for each in items if each.name == join.items.time_column), [])
     for item, field in product(ours, theirs):
-        is_meant = item.likeness(field) == 1 or item.kind == field.kind == "phone"
+        is_meant = item.likeness(field) == 1 or (item.kind == field.kind and item.kind in _PERSONAL)
         if not (is_meant or _mostly_meet(ours[item], theirs[field])):
             continue
-        if (item.is_combined and field.is_combined) or (item.is_row_count and field.is_row_count):
+        if (item.is_combined and field.is_combined) or join.both_count_rows(item, field):
             continue
         if item.kind in TIMES and _are_own_times(item, field, _mostly_meet(ours[item], came_in)):
             continue
-        pair, values = join.compare(item, field)
-        is_sound = _is_no_chance(pair, values, item, field)
-        if is_sound or (is_meant and pair.compared and not item.is_called("id")):
+        pair = join.compare(item, field)
+        is_sound = _is_no_chance(pair, item, field)
+        if is_sound or (is_meant and pair.share < 1 and pair.compared and not item.is_called("id")):
             yield is_sound, pair, item, field
 
 
@@ -128,6 +152,7 @@ def _traces(column: Column, rows: Sequence[Row]) -> set[str]:
                 folded(f"{text[:200]} {tidy(column.kind, text, column.conventions)}")
             )
             traces.update(re.findall(r"[\w@]+", plain) or [plain])
+            traces.update(re.findall(r"\d{7}$", re.sub(r"\W", "", text)))
     return traces
 
 
@@ -145,15 +170,16 @@ def _are_own_times(item: Column, field: Column, is_when_it_came: bool) -> bool:
     return not is_copy and (is_when_it_came or item.is_called(stamp) or field.is_called(stamp))
 
 
-def _is_no_chance(pair: Pair, values: Counter[str], item: Column, field: Column) -> bool:
+def _is_no_chance(pair: Pair, item: Column, field: Column) -> bool:
     if pair.share < 0.5:
         return False
-    wrong, likeness = pair.compared - pair.agreeing, item.likeness(field)
-    nearly_all = wrong <= max(1, 0.2 * pair.compared)
+    values, likeness = pair.values, item.likeness(field)
+    nearly_all = pair.compared - pair.agreeing <= max(1, 0.2 * pair.compared)
     if pair.kind in _PERSONAL:
         return True
     if len(values) == 1 and pair.agreeing > 1:
-        return likeness == 1 and nearly_all
+        # Every status starts out the same, and then moves on.
+        return likeness == 1 and pair.share >= 0.9 and not field.is_called("status|stage")
     if likeness:
         # Few values, as in a status, agree half the time whatever the automation does.
         return nearly_all or (pair.share > 0.5 and len(values) > pair.agreeing / 2)
@@ -167,6 +193,8 @@ def _is_no_chance(pair: Pair, values: Counter[str], item: Column, field: Column)
 def _clear_kind(item: Column, field: Column) -> Kind | None:
     if {item.kind, field.kind} == set(TIMES):
         return "date"
+    if "phone" in (item.kind, field.kind) and {item.kind, field.kind} <= {"phone", "id", "number"}:
+        return "phone"
     kind = guessed_kind(item.operand, field.operand)
     is_borne_out = kind != "text" and guess_kind([item.name, field.name], []) == kind
     return kind if kind not in _NEEDS_A_HEADING or is_borne_out else None

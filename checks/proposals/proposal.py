@@ -37,7 +37,8 @@ def propose(items: Reading, record: Reading, now: datetime) -> Proposal | None:
         if candidate.promise <= best_merit:
             break
         proposal = _under(candidate.key, repeats_of(candidate, *lines), items, record)
-        if not proposal.found or (candidate.needs_backing and not proposal.pairs):
+        is_backed = any(len(pair.values) > 1 for pair in proposal.pairs)
+        if not proposal.found or (candidate.needs_backing and not is_backed):
             continue
         if (merit := candidate.promise * _backing(proposal)) > best_merit:
             best, best_merit = proposal, merit
@@ -57,7 +58,7 @@ def measured(proposal: Proposal, field: str, same_as: str, items: Reading, recor
     """A pair that the owner named, with its kind and how well it agrees."""
     items, record = _grouped(proposal.repeats, items, record)
     join = Join(proposal.key, items, record)
-    return join.compare(Column(same_as, items), Column(field, record))[0]
+    return join.compare(Column(same_as, items), Column(field, record))
 
 
 def _under(key: Key, repeats: Repeats, items: Reading, record: Reading) -> Proposal:
@@ -81,4 +82,4 @@ def _place_of(field: str, record: Reading) -> int:
 def _backing(proposal: Proposal) -> float:
     """A wrong key joins strangers, whose other columns then disagree."""
     shares = [pair.share for pair in (*proposal.pairs, *proposal.doubtful)]
-    return max(sum(shares) / len(shares), 0.1) if shares else 0.8
+    return max(sum(shares) / len(shares), 0.1) if shares else 1

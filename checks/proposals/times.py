@@ -21,7 +21,7 @@ _ABOUT_SOMETHING_ELSE = (
     r"|appointment|event|deliver\w*|ship\w*|check ?(?:in|out)|arrival|departure|preferred|close"
 )
 _WEEK = timedelta(days=7)
-_CLOCKS_APART = timedelta(days=1)
+_SURELY_WITHIN_A_WEEK = timedelta(days=6)
 _FEWEST_BEFORE_ITS_TIME = 5
 _FEWEST_TO_DRAW_FROM = 5
 
@@ -47,7 +47,7 @@ def _may_say_when(column: Column, now: datetime) -> bool:
     rows = spread(column.reading.rows, 200)
     periods = (read_period(column.text(row), column.conventions) for row in rows)
     # A row dated in the future would wait until then.
-    past = [each for each in periods if each and each.start <= now + _CLOCKS_APART]
+    past = [each for each in periods if each and each.start <= now]
     return len(past) >= 0.9 * len(rows)
 
 
@@ -64,7 +64,7 @@ def look_back_for(
             return timedelta(days=max((now - timed[len(too_early)][0]).days + 1, 1))
     else:
         timed = timed[-_FEWEST_TO_DRAW_FROM:]
-    if not timed or now - timed[0][0] < _WEEK - _CLOCKS_APART:
+    if not timed or now - timed[0][0] < _SURELY_WITHIN_A_WEEK:
         return None
     # The first real sample may be up to a week away.
     return timedelta(days=(now - timed[0][0]).days + 1) + _WEEK

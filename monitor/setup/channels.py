@@ -40,10 +40,15 @@ def ask_channel(owner: Owner, draft: Draft) -> None:
 
 
 def _slack(owner: Owner, draft: Draft) -> Table:
-    address = ask_token(owner, draft, SLACK_WEBHOOK)
-    if re.match(r"xox|https://(?!hooks\.)[\w.-]*slack\.com", address):
-        raise ValueError("That is not a webhook's address, which starts https://hooks.slack.com/")
+    address = ask_token(owner, draft, SLACK_WEBHOOK, _webhook)
     return {"type": "slack", "webhook_url": draft.keep_secret(SLACK_WEBHOOK.variable, address)}
+
+
+def _webhook(text: str) -> str:
+    is_a_page = re.match(r"https://(?!hooks\.)[\w.-]*slack\.com", address := unquoted(text))
+    if is_a_page or not re.match(r"https?://", address):
+        raise ValueError("That is not a webhook's address, which starts https://hooks.slack.com/")
+    return address
 
 
 def _email(owner: Owner, draft: Draft, earlier: Table) -> Table:

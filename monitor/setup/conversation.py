@@ -4,13 +4,7 @@ import shlex
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
-from zoneinfo import available_timezones
 
-from pydantic import TypeAdapter, ValidationError
-
-from checks.proposals import locale_of_zone
-from checks.settings import LocaleName, Zone
 from checks.words import listed, quoted
 from monitor.cli.options import DEFAULT_CONFIG, opened, settings_in
 from monitor.cli.terminal import say, say_secret
@@ -18,6 +12,7 @@ from monitor.errors import Refusal
 from monitor.ping_addresses import PingAddresses
 from monitor.setup.asking import Owner, tell, unquoted
 from monitor.setup.channels import ask_channel
+from monitor.setup.clock import settle_the_clock
 from monitor.setup.draft import Draft
 from monitor.setup.heartbeat import ask_heartbeat
 from monitor.setup.layout import literal
@@ -51,7 +46,7 @@ def converse(owner: Owner, given: Given, config: Path) -> Draft:
     if owner.is_there:
         task = f"write {config}" if draft.is_new else f"add an automation to {config}"
         tell(f"A few questions, to {task}. Nothing is saved until the end. Ctrl-C stops.")
-    _settle_the_clock(owner, draft, given)
+    given.locale = settle_the_clock(owner, draft, given.timezone, given.locale)
     if given.name in draft.before.get("automations", ()):
         raise Refusal(f'{config} already has "{given.name}". Choose another --name.')
     promise = owner.answer(
@@ -96,55 +91,6 @@ def say_what_comes_next(draft: Draft) -> None:
     say(f"  recordcheck service install{option}", bold=True)
 
 
-def _settle_the_clock(owner: Owner, draft: Draft, given: Given) -> None:
-    if given.locale:
-        given.locale = owner.answer("Which locale, such as en_GB?", _locale, given=given.locale)
-    if not draft.is_new:
-        if given.timezone not in (None, zone := draft.settings().timezone.key):
-            tell(f"{draft.path} keeps its own time zone, {zone}.", colour="yellow")
-        return
-    zone = owner.answer(
-        "Which time zone do you work in?",
-        _zone,
-        hint="A region and a city, such as America/New_York or Europe/London.",
-        default=_own_zone(),
-        given=given.timezone,
-    )
-    draft.sections[()] = {"timezone": zone, "locale": given.locale or locale_of_zone(zone)}
-
-
-def _zone(text: str) -> str:
-    """A city alone will do, in any case."""
-    wanted = unquoted(text).replace(" ", "_").lower()
-    zones = sorted(available_timezones(), key=lambda zone: (zone.count("/") != 1, zone))
-    named = [zone for zone in zones if wanted == zone.lower()]
-    named += [zone for zone in zones if wanted == zone.lower().rpartition("/")[2]]
-    if named and "/" not in named[0] and named[0] not in ("UTC", "GMT"):
-        named = [zone for zone in named if "/" in zone]
-        if not named:
-            raise ValueError("That name may miss summer time. Name a city, such as New York.")
-    return named[0] if named else str(_validated(Zone, text))
-
-
-def _locale(text: str) -> str:
-    return str(_validated(LocaleName, text))
-
-
-def _validated(setting: Any, text: str) -> object:
-    try:
-        return TypeAdapter(setting).validate_python(unquoted(text))
-    except ValidationError as error:
-        raise ValueError(error.errors()[0]["ctx"]["error"]) from None
-
-
-def _own_zone() -> str | None:
-    from tzlocal import get_localzone_name
-
-    with suppress(LookupError, ValueError, OSError):
-        return get_localzone_name()
-    return None
-
-
 def _ask_about_automation(owner: Owner, draft: Draft, given: Given, promise: str) -> None:
     sides = _ask_sides(owner, draft, given)
     words = [word for word in promise.split() if word.lower() not in _SMALL_WORDS.split()][:4]
@@ -157,7 +103,7 @@ def _ask_about_automation(owner: Owner, draft: Draft, given: Given, promise: str
         draft.sections["automations", name] = literal({"promise": promise})
         add_spot_check(owner, draft, name, proposal, *sides)
         show_first_sample(draft, name)
-    heartbeat, others = ask_heartbeat(owner, draft, sides and sides[1], given.schedule)
+    heartbeat, others = ask_heartbeat(owner, draft, sides[1] if sides else None, given.schedule)
     if heartbeat and not (sides or words or given.name):
         name = draft.free_name("automations", heartbeat.get("source", "").removeprefix("n8n-"))
     if heartbeat and promise:

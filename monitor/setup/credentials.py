@@ -1,5 +1,6 @@
 """Asking for a key or a password, and saying where to get it."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from monitor.setup.asking import Owner, unquoted
@@ -80,12 +81,17 @@ def mail_service(domain: str) -> MailService:
     return next(known, MailService(f"smtp.{domain}", f"imap.{domain}", advice))
 
 
-def ask_token(owner: Owner, draft: Draft, credential: Credential) -> str:
+def ask_token(
+    owner: Owner, draft: Draft, credential: Credential, read: Callable[[str], str] = unquoted
+) -> str:
     known = draft.known_secret(credential.variable)
     hint = "Press Enter to use the one that you gave before." if known else credential.where
     if not known and not owner.is_there:
         hint += f" Or put it in .env as {credential.variable}=…"
-    typed = owner.answer(
-        f"Paste your {credential.name}.", unquoted, hint=hint, default=known and "", unseen=True
+    return owner.answer(
+        f"Paste your {credential.name}.",
+        lambda typed: read(typed or known or ""),
+        hint=hint,
+        default="" if known else None,
+        unseen=True,
     )
-    return typed or known or ""

@@ -1,10 +1,9 @@
 """Did it run? When it should, and how we get to know."""
 
-
 from checks.readings import Request
-from checks.schedules import parse_schedule
+from checks.schedules import Timetable, parse_schedule
 from checks.sources.n8n import ListedWorkflow, list_workflows
-from checks.words import count_of, quoted
+from checks.words import count_of, moment_in_words, quoted
 from monitor.cli.terminal import progress
 from monitor.clock import wall_clock
 from monitor.setup.asking import Owner, tell, unquoted
@@ -29,7 +28,10 @@ def ask_heartbeat(
             with draft.trying():
                 return _from_platform(owner, draft, text)
         if text:
-            return _timed(_schedule(text)) | _shown_by(owner, record), {}
+            schedule, zone = parse_schedule(text), draft.settings().timezone
+            due = moment_in_words(Timetable(schedule, zone).next_after(wall_clock()), zone)
+            tell(f"So its next run is due on {due}.", colour="green")
+            return _timed(schedule.text) | _shown_by(owner, draft, record), {}
         if not record and draft.is_new:
             raise ValueError("With no rows to compare, its runs are all that we can check.")
         return {}, {}
@@ -47,8 +49,8 @@ def _timed(schedule: str | None) -> Table:
     return {"schedule": schedule, "grace": _GRACE} if schedule else {}
 
 
-def _shown_by(owner: Owner, record: Side | None) -> Table:
-    if not record:
+def _shown_by(owner: Owner, draft: Draft, record: Side | None) -> Table:
+    if not record or draft.settings().sources[record.name].snapshot:
         return {}
     ways = [
         "It calls an address of ours as its last step (you get the address in a moment)",

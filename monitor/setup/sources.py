@@ -115,9 +115,11 @@ def _read(draft: Draft, name: str) -> Side:
     with progress(f"Reading {name}"), Reader(draft.settings()).using(name) as source:
         if source.read_whole:
             return Side(name, source, source.read(Request(now)))
-        reading = source.read(Request(now, since=now - RECENT, most=MOST_ROWS_FETCHED))
-        if len(reading.rows) < 5:
-            reading = source.read(Request(now, most=MOST_ROWS_FETCHED))
+        reading = source.read(Request(now, most=MOST_ROWS_FETCHED))
+        if reading.incomplete:
+            # A long list may start with its oldest rows, which the other side no longer has.
+            recent = source.read(Request(now, since=now - RECENT, most=MOST_ROWS_FETCHED))
+            reading = recent if recent.rows else reading
         return Side(name, source, reading)
 
 

@@ -30,7 +30,7 @@ from monitor.spot_checks.looking import Order
 from monitor.standing import standing
 
 _CHANGES = [
-    "Nothing, it is right",
+    "Nothing after all",
     "Leave out one of the fields",
     "Compare another field",
     "Find the record by another column",
@@ -51,9 +51,9 @@ def agree_on_proposal(
     proposal = proposal or _by_the_owners_key(owner, items.reading, record.reading)
     while True:
         _show(proposal, items.reading, record.reading)
-        change = owner.choice("Would you change anything?", _CHANGES)
-        if not change:
+        if owner.agrees("Is that right?"):
             return proposal
+        change = owner.choice("What would you change?", _CHANGES, None)
         proposal = _changed(owner, change, proposal, items.reading, record.reading)
 
 
