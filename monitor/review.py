@@ -129,7 +129,7 @@ def _read_again(look: Look, item: CheckedItem) -> None:
     if found.verdict is Verdict.VERIFIED and not found.is_open:
         return
     if was_read or found.is_unfinished:
-        reason = " ".join([found.reason, *map(difference_in_words, found.differences)])
+        reason = " ".join(map(difference_in_words, found.differences)) or found.reason
         raise NotFixed(reason, is_wrong=found.verdict in WRONG or found.is_unfinished)
     obstacles = " ".join(each.message for each in look.reader.obstacles.values())
     raise NotFixed(obstacles or _NO_VERDICT, is_wrong=False)

@@ -75,7 +75,7 @@ def open_(
     local: Annotated[
         bool, typer.Option("--local", help="Use this computer's address, not public_url.")
     ] = False,
-    browser: Annotated[bool, typer.Option(help="Open the link as well as printing it.")] = True,
+    no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the link.")] = False,
     sign_out: Annotated[
         bool, typer.Option("--sign-out", help="Sign every browser out, and give no link.")
     ] = False,
@@ -105,7 +105,7 @@ def open_(
     complain(f"This link signs you in once, within {duration_in_words(LASTS['link'])}.")
     if not is_running:
         complain("The pages need recordcheck to be running. Start it first: recordcheck run")
-    elif browser and _has_browser():
+    elif _has_browser() and not no_browser:
         webbrowser.open(link)
 
 
