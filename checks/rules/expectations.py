@@ -10,8 +10,9 @@ from checks.readings import Reading, Row
 from checks.rules.columns import refuse_backwards
 from checks.rules.conditions import Condition, Fault, conditions_of
 from checks.rules.model import Rules
-from checks.rules.operands import Operand, column_operand
+from checks.rules.operands import Operand, column_operand, same_as_operand
 from checks.values import Unreadable, is_blank, read_bool
+from checks.values.causes import is_spreadsheet_error
 from checks.words import quoted
 
 _SHORTEST_DISTINCTIVE = 4
@@ -43,6 +44,17 @@ def _tests_of(rules: Rules, items: Reading | None, record: Reading) -> list[_Tes
     return tests
 
 
+def _plain_copies(rules: Rules, items: Reading, record: Reading) -> dict[str, tuple[str, str]]:
+    """The item's and the record's heading, for each field in which equal text is enough."""
+    copies = {}
+    for field, rule in rules.items():
+        if rule.same_as and rule.conditions == ["same_as"] and not rule.translate:
+            wanted, held = same_as_operand(rule.same_as, rule, items), column_operand(field, record)
+            if wanted.header and held.header and wanted.conventions == held.conventions:
+                copies[field] = (wanted.header, held.header)
+    return copies
+
+
 def row_filter(rules: Rules, reading: Reading) -> Callable[[Row], bool | None]:
     """Whether a row meets every rule; None when that hangs on a value that cannot be read."""
     conditions = [test.condition for test in _tests_of(rules, None, reading)]
@@ -70,6 +82,9 @@ class Expectations:
         if items is not None:
             refuse_backwards(expect, items, record)
         self._tests = _tests_of(expect, items, record)
+        copies = _plain_copies(expect, items or record, record)
+        self._copied = [copy[0] for copy in copies.values()], [copy[1] for copy in copies.values()]
+        self._other_tests = [test for test in self._tests if test.field not in copies]
         # By heading, the tests that only one value passes. Fields with no order cannot shift.
         self._exacting: dict[str, list[_Test]] = {}
         for test in self._tests:
@@ -81,7 +96,8 @@ class Expectations:
         """One for each wrong field. Raises Unreadable only if nothing is surely wrong."""
         differences: list[Difference] = []
         unreadable = None
-        for field, found, condition in self._tests:
+        tests = self._other_tests if self._is_copied(item, record) else self._tests
+        for field, found, condition in tests:
             try:
                 fault = condition(item, record)
             except Unreadable as error:
@@ -116,6 +132,13 @@ class Expectations:
             if _all_hold(tests, item, Row(record.cells | then, aliases=held)):
                 changed = end
         return changed
+
+    def _is_copied(self, item: Row, record: Row) -> bool:
+        """Most records repeat their item to the letter, which is quick to see all at once."""
+        item_columns, record_columns = self._copied
+        wanted = [item.cells.get(column, "") for column in item_columns]
+        held = [record.cells.get(column, "") for column in record_columns]
+        return wanted == held and not any(map(is_spreadsheet_error, wanted))
 
     def _shift(self, fault: Fault, header: str, item: Row, record: Row) -> str | None:
         """The explanation, if the expected value sits in a neighbour where it has no business."""

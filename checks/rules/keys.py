@@ -35,6 +35,7 @@ class ItemKeys:
             self._sides = [_item_side(rule, items) for rule in match.values()]
         except CannotCheck as error:
             raise CannotCheck(f"{error}{backwards_hint(match, items)}") from None
+        self._only_column = self._sides[0].header if len(self._sides) == 1 else None
         # Without rows, no guess from this week's values can change a key.
         names_only = replace(items, rows=[])
         self._key_of = _compound([_stable_form(*part, names_only) for part in match.items()])
@@ -44,6 +45,8 @@ class ItemKeys:
         return self._key_of(item)
 
     def shown(self, item: Row) -> str:
+        if self._only_column:
+            return item.cells.get(self._only_column, "").strip()
         return _shown(self._sides, item)
 
     def lookups(self, items: Iterable[Row]) -> list[dict[str, str]] | None:

@@ -30,7 +30,7 @@ class Item:
 
     @property
     def role(self) -> str:
-        return self.claim.claim.outcome if self.claim else Role.ITEM.value
+        return self.claim.claim.outcome if self.claim else str(Role.ITEM)
 
     @property
     def stored(self) -> StoredClaim:

@@ -14,6 +14,7 @@ TURNED_INTO_DATE = Mismatch(
 )
 
 _SIGN = re.compile(r"^(?:#|№|[Nn][or]\.|[Nn][°º]) ?(?=\w)")
+_PLAIN_CODE = re.compile(r"#?(\w[\w-]*)", re.ASCII)
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:,\d{3})+(?:\.00?)?")
 _WHOLE = re.compile(r"(\+?\d+)[.,]00?")
 _UUID = re.compile(r"\{?([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\}?", re.IGNORECASE)
@@ -34,8 +35,8 @@ _SHOWN_AS_DATE = re.compile(
 
 def tidy_id(text: str, conventions: Conventions) -> str:
     """Without a number sign, or what a numeric cell adds: "#1042" and "1,042.0" give "1042"."""
-    if text.isascii() and text.isalnum():
-        return text
+    if already := _PLAIN_CODE.fullmatch(text):
+        return already[1]
     code = _SIGN.sub("", bare(text))
     if _GROUPED.fullmatch(code) and decimal_mark(conventions.locale) == ".":
         code = code.replace(",", "")
@@ -46,6 +47,8 @@ def id_key(code: str) -> str:
     """For a tidied code."""
     if code.isdecimal():
         return code
+    if len(code) < 36 and (code.isupper() or code.islower()):  # Too short for a UUID.
+        return code.upper().replace(" ", "")
     if uuid := _UUID.fullmatch(code):
         return uuid[1].replace("-", "").upper()
     return (code if case_matters(code) else code.upper()).replace(" ", "")

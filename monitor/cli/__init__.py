@@ -1,5 +1,7 @@
 """The command line. Each command imports what it needs when it runs, so that --help is quick."""
 
+import atexit
+import gc
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -66,6 +68,9 @@ def recordcheck(
 
 
 def main() -> None:
+    # Rows hold no cycles, and looking for some as often as Python does doubles a large check.
+    gc.set_threshold(20_000, 10, 100)
+    atexit.register(gc.freeze)
     prepare_terminal()
     try:
         app()

@@ -1,5 +1,6 @@
 """The commands that do the watching: check, run and exec."""
 
+import gc
 from typing import Annotated
 
 import typer
@@ -38,8 +39,6 @@ def check(
 
     Example: recordcheck check tag-leads --sample all --dry-run
     """
-    import gc
-
     from checks.spot_checks.settings import parse_sample
     from monitor import checking, health
     from monitor.adoption import adopt
@@ -48,8 +47,7 @@ def check(
     from monitor.spot_checks.looking import Order
     from monitor.standing import standing
 
-    # Rows hold no cycles, and looking for some doubles the time of a large check.
-    gc.disable()
+    gc.disable()  # This process ends too soon for any garbage to matter.
     if due and (dry_run or sample or seed is not None):
         raise Refusal("--due follows checks.toml, so leave out --sample, --seed and --dry-run.")
     try:

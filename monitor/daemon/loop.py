@@ -23,6 +23,7 @@ from monitor.store.sqlite import ChangeDetector
 
 log = logging.getLogger(__name__)
 
+REPLAN_EVERY = timedelta(seconds=20)
 WATCHDOG_EVERY = timedelta(minutes=1)
 DISTRESS_AFTER = timedelta(seconds=10)
 CATCHING_UP = timedelta(minutes=2)
@@ -98,15 +99,17 @@ class Loop:
             return
         in_trouble = self.workers.in_trouble(now) if away < ABSENT_AFTER else []
         with self.store.writing() as session:
+            self._must_replan |= self._changes.changed() or in_trouble != self._in_trouble
             if away >= ABSENT_AFTER:
                 presence.arrive(session, now)
             else:
                 presence.stay(session, now)
             if in_trouble != self._in_trouble:
                 report_findings(session, self.settings, [health.own_work_finding(in_trouble)], now)
+        self._changes.changed()  # Our own mark is no news, and planning anew is most of idling.
         self._marked, self._in_trouble = now, in_trouble
         if away >= ABSENT_AFTER:
-            self._arrived = now
+            self._arrived, self._must_replan = now, True
             agenda.judge(self.store, self.settings, now)
 
     def _take_in_edit(self, now: datetime) -> None:
@@ -132,7 +135,7 @@ class Loop:
                 *self._start_jobs(session, now),
             ]
             self._delivery_fault = health.delivery_fault(session, now)
-        self._next_due = min(filter(None, times), default=None)
+        self._next_due = min(filter(None, [*times, now + REPLAN_EVERY]))
 
     def _start_sending(self, session: Session, now: datetime) -> list[datetime | None]:
         owed = [name for name in delivery.channels_owed(session) if name in self.settings.notify]

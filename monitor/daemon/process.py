@@ -1,5 +1,6 @@
 """Starts the loop and the web server in one process, and stops them cleanly."""
 
+import asyncio
 import logging
 import signal
 import socket
@@ -34,7 +35,7 @@ def run_daemon(path: Path, settings: Settings, store: Store) -> None:
     alarm = Alarm()
     loop = Loop(path, settings, store, wall_clock, alarm.news)
     site = Site(store, lambda: loop.settings, loop.fault, alarm.news, wall_clock)
-    server = uvicorn.Server(
+    server = _DrowsyServer(
         uvicorn.Config(
             web_app(site),
             log_config=None,
@@ -62,6 +63,13 @@ def run_daemon(path: Path, settings: Settings, store: Store) -> None:
         alarm.stop()
         loop.stop()
         log.info("Stopped.")
+
+
+class _DrowsyServer(uvicorn.Server):
+    async def main_loop(self) -> None:
+        """uvicorn's own looks ten times a second at whether to stop, which is not idle."""
+        while not await self.on_tick(0):
+            await asyncio.sleep(0.5)
 
 
 def _listen(address: Address) -> socket.socket:

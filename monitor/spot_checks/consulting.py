@@ -108,6 +108,7 @@ class Consultation:
             return [judge.verdict_on(item) for item in ready]
 
     def _take(self, record: Reading) -> Reading:
-        self.columns = [find_column(name, record) for name in self._check.record_columns]
+        named = (find_column(name, record) for name in self._check.record_columns)
+        self.columns = list(dict.fromkeys(named))
         self.record = record
         return record

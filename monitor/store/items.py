@@ -1,7 +1,7 @@
 """Draws, their items, and the verdicts on them."""
 
 import struct
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -115,7 +115,12 @@ def save_items(
     automation, name, now, pending = row.automation, row.name, draw.at, Verdict.PENDING
     checked = [
         CheckedItem(
-            *(number, automation, name, key, now, pending),
+            number,
+            automation,
+            name,
+            key,
+            now,
+            pending,
             row_number=None if role else item.row.number,
             item_link=None if role else item.row.link,
             is_open=True,
@@ -188,31 +193,46 @@ def save_changes(
     still_open = select(ItemRow.id, ItemRow.counted).where(IS_OPEN)
     rows: Any = session.connection().execute(still_open.filter_by(spot_check_id=spot_check_id))
     counted: dict[int, str | None] = dict(rows.all())
-    rules, at = rule_set_id(session, check), stamp(now)
-    verdicts, rereads, summaries, newly_counted = [], [], [], []
-    for change in changes:
-        item, judgement = change.item, change.judgement
-        if item.id not in counted:
-            continue
-        first = counted[item.id]
-        if item.role == Role.EXTRA and item.verdict is Verdict.VERIFIED:
-            first = None if is_withdrawn(item) else first
-        elif first is None and item.verdict in COUNTED:
-            first = item.verdict.value
-            newly_counted.append(item)
-        summaries.append((item.verdict.value, first, stamp(change.look_at), item.id))
-        if judgement:
-            differences = to_json(item.differences).decode() if item.differences else ""
-            found = _cells(judgement.record.cells, record_columns) if judgement.record else ""
-            said = (item.verdict.value, item.reason, item.cause, differences, found)
-            verdicts.append((item.id, rules, at, *said, item.place, item.record_link))
-        elif change.read_again:
-            rereads.append((item.id, at))
-    insert_many(session, Reread, "item_id, at", rereads)
-    columns = "item_id, rule_set_id, at, verdict, reason, cause, differences, found, place, link"
-    insert_many(session, VerdictRow, columns, verdicts)
-    update_many(session, ItemRow, "verdict, counted, look_at", summaries)
+    newly_counted: list[CheckedItem] = []
+    ours = [change for change in changes if change.item.id in counted]
+
+    def summaries() -> Iterator[tuple[object, ...]]:
+        for change in ours:
+            item, verdict = change.item, str(change.item.verdict)
+            first = counted[item.id]
+            if item.role == Role.EXTRA and item.verdict is Verdict.VERIFIED:
+                first = None if is_withdrawn(item) else first
+            elif first is None and item.verdict in COUNTED:
+                first = verdict
+                newly_counted.append(item)
+            yield verdict, first, stamp(change.look_at), item.id
+
+    update_many(session, ItemRow, "verdict, counted, look_at", summaries())
+    _append_verdicts(session, ours, rule_set_id(session, check), record_columns, now)
     return newly_counted
+
+
+def _append_verdicts(
+    session: Session, changes: Sequence[Change], rules: int, columns: Sequence[str], now: datetime
+) -> None:
+    at = stamp(now)
+    rereads = ((each.item.id, at) for each in changes if each.read_again and not each.judgement)
+    insert_many(session, Reread, "item_id, at", rereads)
+    insert_many(
+        session,
+        VerdictRow,
+        "item_id, rule_set_id, at, verdict, reason, cause, differences, found, place, link",
+        (
+            (
+                *(item.id, rules, at, str(item.verdict), item.reason, item.cause),
+                to_json(item.differences).decode() if item.differences else "",
+                _cells(judgement.record.cells, columns) if judgement.record else "",
+                *(item.place, item.record_link),
+            )
+            for item, judgement in ((each.item, each.judgement) for each in changes)
+            if judgement
+        ),
+    )
 
 
 def checked_items(session: Session, *conditions: Any, most: int | None = None) -> list[CheckedItem]:
@@ -252,4 +272,6 @@ def count_items(session: Session, *conditions: Any) -> int:
 
 
 def _cells(cells: dict[str, str], columns: Sequence[str]) -> str:
-    return to_json({column: cells.get(column, "") for column in columns}).decode()
+    if list(cells) != columns:
+        cells = {column: cells.get(column, "") for column in columns}
+    return to_json(cells).decode()

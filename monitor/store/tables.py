@@ -19,8 +19,7 @@ SQLModel.metadata = MetaData(
 
 def index_where_set(name: str, *columns: str) -> Index:
     """An index of only the rows in which the last column is set."""
-    is_set = text(f"{columns[-1]} IS NOT NULL")
-    return Index(name, *columns, sqlite_where=is_set, postgresql_where=is_set)
+    return Index(name, *columns, sqlite_where=text(f"{columns[-1]} IS NOT NULL"))
 
 
 class Numbered(SQLModel):

@@ -140,7 +140,6 @@ def upgrade() -> None:
         ["automation", "run_id"],
         unique=False,
         sqlite_where=sa.text("run_id IS NOT NULL"),
-        postgresql_where=sa.text("run_id IS NOT NULL"),
     )
     op.create_table(
         "sign_in",
@@ -185,7 +184,6 @@ def upgrade() -> None:
         ["judge_at"],
         unique=False,
         sqlite_where=sa.text("judge_at IS NOT NULL"),
-        postgresql_where=sa.text("judge_at IS NOT NULL"),
     )
     op.create_index(op.f("ix_task_finished_at"), "task", ["finished_at"], unique=False)
     op.create_index("ix_task_name", "task", ["automation", "name"], unique=False)
@@ -195,7 +193,6 @@ def upgrade() -> None:
         ["automation", "wrong_at"],
         unique=False,
         sqlite_where=sa.text("wrong_at IS NOT NULL"),
-        postgresql_where=sa.text("wrong_at IS NOT NULL"),
     )
     op.create_table(
         "uptime",
@@ -331,7 +328,6 @@ def upgrade() -> None:
         ["claim_id"],
         unique=False,
         sqlite_where=sa.text("claim_id IS NOT NULL"),
-        postgresql_where=sa.text("claim_id IS NOT NULL"),
     )
     op.create_index(op.f("ix_item_draw_id"), "item", ["draw_id"], unique=False)
     op.create_index(
@@ -340,7 +336,6 @@ def upgrade() -> None:
         ["spot_check_id", "look_at"],
         unique=False,
         sqlite_where=sa.text("look_at IS NOT NULL"),
-        postgresql_where=sa.text("look_at IS NOT NULL"),
     )
     op.create_table(
         "decision",
