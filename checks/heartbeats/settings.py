@@ -52,4 +52,6 @@ class Heartbeat(Section):
         return self
 
     def timetable(self, zone: tzinfo) -> Timetable | None:
-        return self.schedule and Timetable(self.schedule, zone, self.holidays, self.during)
+        if self.schedule is None:
+            return None
+        return Timetable(self.schedule, zone, self.holidays, self.during)

@@ -57,7 +57,7 @@ class Timeline:
     def run_limit(self) -> datetime | None:
         """When the oldest unfinished run will have taken too long."""
         oldest = next(iter(self.running.values()), None)
-        return oldest and oldest.at + self.longest_run
+        return oldest.at + self.longest_run if oldest else None
 
     @property
     def error_limit(self) -> datetime | None:
@@ -75,7 +75,7 @@ class Timeline:
 
     def start_from(self, moment: datetime) -> None:
         """Expect the first run after `moment`."""
-        self._expect(self.timetable and self.timetable.next_after(moment))
+        self._expect(self.timetable.next_after(moment) if self.timetable else None)
 
     def take(self, event: RunEvent, *, pulled: bool = False) -> None:
         self.pass_time(event.at)
