@@ -90,7 +90,7 @@ def _met_by_every_alias(plain: Condition, found: Operand) -> Condition:
             return fault
         for other in found.respelled(record):
             if fault := plain(item, other):
-                return fault._replace(explanation=f"It also holds {quoted(found.text(other))}.")
+                return fault._replace(explanation="The record has a second value that breaks this.")
         return None
 
     return condition
@@ -206,8 +206,13 @@ def _contains(wanted: Operand, found: Operand, rule: Rule) -> Condition:
         if is_blank(part) or any(has(text, one.text(item), as_list, rule) for one in spellings):
             return None
         if as_list:
-            return _fault(f"contains {part}", text, "It is not among those listed.", "items_lost")
-        return _fault(f"contains {part}", text, "The text does not have these words.")
+            return _fault(
+                f"contains {part}",
+                text,
+                "The list lacks an entry that it should have.",
+                "items_lost",
+            )
+        return _fault(f"contains {part}", text, "The text lacks words that it should have.")
 
     return condition
 
