@@ -1,5 +1,6 @@
 """The weekly report."""
 
+from collections.abc import Callable
 from datetime import datetime
 
 from sqlmodel import Session
@@ -9,10 +10,14 @@ from monitor.alerts.incidents import post
 from monitor.reports.forms import as_message
 from monitor.reports.gathering import gather
 from monitor.settings import Settings
+from monitor.store import Store
 
 
-def post_report(session: Session, settings: Settings, now: datetime) -> None:
-    post(session, settings.report_channels, as_message(gather(session, settings, now)), now, REPORT)
+def prepare_report(store: Store, settings: Settings, now: datetime) -> Callable[[Session], None]:
+    """Gives what posts it. Writing it takes long, and pings must not wait for that."""
+    with store.reading() as session:
+        message = as_message(gather(session, settings, now))
+    return lambda session: post(session, settings.report_channels, message, now, REPORT)
 
 
 def report_html(session: Session, settings: Settings, now: datetime) -> str:
