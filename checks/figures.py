@@ -7,7 +7,7 @@ from datetime import datetime
 from decimal import Decimal
 from enum import StrEnum
 from functools import cached_property
-from math import ceil
+from math import ceil, isclose
 
 from checks.heartbeats.watch import Outcome
 from checks.rates import Change, Estimate, Tally, change_between
@@ -16,6 +16,7 @@ from checks.words import count_of, listed
 
 WEEKS = 12
 RECENT_WEEKS = 4
+_WEIGHED = ", since samples from busy times count for more"
 _NUMBERS = "no one two three four five six seven eight nine ten eleven twelve"
 
 
@@ -72,6 +73,7 @@ class Cause:
     """Follows "Commonest cause:". It holds no customer's value."""
     explanation: str
     times: int
+    is_tied: bool = False
 
 
 @dataclass
@@ -112,40 +114,43 @@ class Figures:
         return None
 
     @property
-    def run_faults(self) -> str:
-        failed, missed = self.runs[Outcome.FAILED], self.runs[Outcome.MISSED]
-        return listed(_present((failed, "failed"), (missed, "missed")))
-
-    @property
     def ran(self) -> str:
-        good = self.runs[Outcome.OK]
+        good, faults = self.runs[Outcome.OK], run_faults(self.runs)
         if not (runs := good + self.runs[Outcome.FAILED] + self.runs[Outcome.MISSED]):
             return "No run seen this week."
         went_well = f"{good:,} of {count_of(runs, 'run')} went well"
-        return f"{went_well}: {self.run_faults}." if self.run_faults else f"{went_well}."
+        return f"{went_well}: {faults}." if faults else f"{went_well}."
 
     @property
     def was_right(self) -> str:
         """Give "1 of 5 wrong this week, 3 of 40 in eight weeks: between 2% and 20%."."""
         week, overall = self.week.tally, self.overall
         if not overall.judged:
-            return "No item judged, so no failure rate yet."
-        this_week = f"{week.wrong:,} of {week.judged:,} wrong this week"
+            return "No item has a result, so there is no failure rate yet."
+        so_far = f"{overall.wrong:,} of {overall.judged:,}"
         if self.span == 1:
-            return f"{this_week}: {rate_in_words(week)}."
-        weeks = f"{_weeks(self.span)}: {rate_in_words(overall)}."
-        if not week.judged:
-            return (
-                f"None judged this week, {overall.wrong:,} of {overall.judged:,} wrong in {weeks}"
-            )
-        return f"{this_week}, {overall.wrong:,} of {overall.judged:,} in {weeks}"
+            counts = f"{so_far} wrong this week"
+        elif week.judged:
+            counts = f"{week.wrong:,} of {week.judged:,} wrong this week, {so_far} in {self._weeks}"
+        else:
+            counts = f"No result this week, {so_far} wrong in {self._weeks}"
+        return f"{counts}: {rate_in_words(overall)}."
+
+    @property
+    def by_week(self) -> str:
+        """The chart, in words."""
+        if self.span < 2:
+            return ""
+        rates = (week.tally.rate for week in self.weeks[-self.span :])
+        shares = ", ".join("no result" if rate is None else percent(rate) for rate in rates)
+        return f"Share found wrong in each of the last {self._weeks}, oldest first: {shares}."
 
     @property
     def meaning(self) -> str:
         """About how many of this week's items are wrong."""
         week = self.week.tally
         if week.is_exact:
-            return "Every item of this week was checked."
+            return "We checked every one of this week's items."
         # Calm weeks must not talk a fresh fault down, but they may sharpen a clean sample.
         basis = week if week.wrong or self.change else self.overall
         estimate, unseen = basis.tendency, week.covered - week.judged
@@ -160,7 +165,7 @@ class Figures:
                 f"likely wrong; it could be anywhere from {max(least, week.wrong):,} to {most:,}."
             )
         if likely := round(estimate.rate * unseen):
-            return f"At that rate, about {likely:,} of this week's {items} may still be wrong."
+            return f"Going by past weeks, about {likely:,} of this week's {items} may be wrong."
         return f"A sample is no proof: up to {most:,} of this week's {items} may be wrong."
 
     @property
@@ -169,7 +174,7 @@ class Figures:
             return ""
         change, latest = self.change
         now, before = _joined(self.weeks[-latest:]), _joined(self.weeks[:-latest])
-        period = "this week" if latest == 1 else f"in the last {_weeks(latest)}"
+        period = "this week" if latest == 1 else f"in the last {_in_weeks(latest)}"
         return (
             f"{change.capitalize()} {period}: about {percent_beside(now.rate, before.rate)} "
             f"wrong, against {percent_beside(before.rate, now.rate)} before."
@@ -180,8 +185,11 @@ class Figures:
         if not self.cause:
             return ""
         share = f"{self.cause.times:,} of {count_of(self.overall.wrong, 'wrong item')}"
-        share += f" in {_weeks(self.span)}" if self.span > 1 else ""
-        return f"Commonest cause: {self.cause.what} ({share}). {self.cause.explanation}".strip()
+        share += f" in {self._weeks}" if self.span > 1 else ""
+        label = (
+            "No single commonest cause. One of them" if self.cause.is_tied else "Commonest cause"
+        )
+        return f"{label}: {self.cause.what} ({share}). {self.cause.explanation}".strip()
 
     @property
     def corrections(self) -> str:
@@ -193,7 +201,7 @@ class Figures:
         if mended := items[Kind.PUT_RIGHT]:
             reads = count_of(mended, "wrong item has", "wrong items have")
             counts = "counts" if mended == 1 else "count"
-            sentences.append(f"{reads} been put right, and still {counts} as wrong.")
+            sentences.append(f"{reads} since been put right, but still {counts} in the rate.")
         return " ".join(sentences)
 
     @property
@@ -202,9 +210,9 @@ class Figures:
         if not judged:
             return ""
         return (
-            f"{count_of(judged, 'item')} drawn earlier {'was' if judged == 1 else 'were'} only "
-            f"judged this week: {f'{wrong:,}' if wrong else 'none'} wrong. "
-            f"{'It counts' if judged == 1 else 'They count'} in the week of the draw."
+            f"{count_of(judged, 'item')} from an earlier week got a result only now: "
+            f"{f'{wrong:,}' if wrong else 'none'} wrong. "
+            f"{'It counts' if judged == 1 else 'They count'} in that earlier week."
         )
 
     @property
@@ -224,7 +232,7 @@ class Figures:
     def extras(self) -> str:
         if not (extras := self.week.items[Kind.EXTRA]):
             return ""
-        return f"{count_of(extras, 'record')} that nobody asked for, counted beside the rate."
+        return f"We found {count_of(extras, 'record')} that nobody asked for (not in the rate)."
 
     @property
     def each_spot_check(self) -> str:
@@ -232,7 +240,7 @@ class Figures:
             return ""
         counts = (
             f"{name or 'unnamed'}, "
-            + (f"{tally.wrong:,} of {tally.judged:,} wrong" if tally.judged else "none judged")
+            + (f"{tally.wrong:,} of {tally.judged:,} wrong" if tally.judged else "no result")
             for name, tally in self.by_spot_check.items()
         )
         return f"By spot check: {'; '.join(counts)}."
@@ -242,16 +250,16 @@ class Figures:
         """This week's items that the rate does not speak for."""
         items, tally, sentences = self.week.items, self.week.tally, []
         undecided = (
-            (items[Kind.PENDING], "still pending"),
-            (items[Kind.UNCHECKED], "unchecked"),
+            (items[Kind.PENDING], "pending (too early to say)"),
+            (items[Kind.UNCHECKED], "unchecked (we could not tell)"),
             (items[Kind.UNFINISHED], "unfinished"),
         )
         if kinds := listed(_present(*undecided)):
             sentences.append(f"Counted as neither right nor wrong: {kinds}.")
         if (uncovered := tally.pool - tally.covered) > sum(number for number, _ in undecided):
             sentences.append(
-                f"The rate says nothing of {count_of(uncovered, 'item')} from whose sample "
-                "none has been judged."
+                f"The rate says nothing of {count_of(uncovered, 'item')}, since their sample has "
+                "no result."
             )
         return " ".join(sentences)
 
@@ -263,6 +271,14 @@ class Figures:
             *(self.commonest_cause, self.latecomers, self.corrections),
         )
         return [sentence for sentence in sentences if sentence]
+
+    @property
+    def _weeks(self) -> str:
+        return _in_weeks(self.span)
+
+
+def run_faults(runs: Counter[Outcome]) -> str:
+    return listed(_present((runs[Outcome.FAILED], "failed"), (runs[Outcome.MISSED], "missed")))
 
 
 def percent(share: float | None, *, fine: bool = False) -> str:
@@ -279,13 +295,19 @@ def percent_beside(share: float | None, other: float | None) -> str:
     return percent(share, fine=percent(share) == percent(other))
 
 
-def rate_in_words(tally: Tally) -> str:
+def rate_in_words(tally: Tally, limit: float | None = None) -> str:
+    """Follows the plain counts and a colon, and is told apart from any `limit` beside it."""
     estimate = tally.estimate or Estimate(0, 0, 1)
+    rate = percent(estimate.rate) if limit is None else percent_beside(estimate.rate, limit)
     if tally.is_exact:
-        return f"{percent(estimate.rate)}, an exact rate"
+        return f"{rate}, an exact rate"
     fine = estimate.high - estimate.low < 0.03
     low = estimate.low if estimate.low > estimate.high / 1000 else 0
-    return f"between {percent(low, fine=fine)} and {percent(estimate.high, fine=fine)}"
+    words = f"between {percent(low, fine=fine)} and {percent(estimate.high, fine=fine)}"
+    if not tally.wrong:
+        return words
+    is_as_counted = isclose(estimate.rate, tally.wrong / tally.judged, rel_tol=0.2)
+    return f"{words}. Best estimate: {rate}{'' if is_as_counted else _WEIGHED}"
 
 
 def _joined(weeks: Iterable[Week]) -> Tally:
@@ -296,7 +318,7 @@ def _present(*counts: tuple[int, str]) -> list[str]:
     return [f"{number:,} {words}" for number, words in counts if number]
 
 
-def _weeks(number: int) -> str:
+def _in_weeks(number: int) -> str:
     return f"{_NUMBERS.split()[number]} weeks"
 
 

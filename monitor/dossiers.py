@@ -1,11 +1,12 @@
 """All that we hold on one item, for a person who is about to judge it."""
 
 import json
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
-from typing import Any
+from typing import TypeVar
 
 from sqlmodel import Session, col, select
 
@@ -17,7 +18,10 @@ from monitor.spot_checks.consulting import ASKED
 from monitor.store.items import DIFFERENCES, checked_items
 from monitor.store.tables import Decision, ItemRow, VerdictRow
 
+Step = TypeVar("Step", VerdictRow, Decision)
+
 ANSWERED = "answered"
+AT_ONCE = 500
 
 
 class Choice(StrEnum):
@@ -40,8 +44,8 @@ ON_A_FAULT = (Choice.CONFIRMED, Choice.FIXED, Choice.FALSE_ALARM)
 ANSWERS = (Choice.RIGHT, Choice.WRONG)
 _EFFECTS = {
     Choice.CONFIRMED: "It really went wrong. It stays in the failure rate.",
-    Choice.FIXED: "We read the record again to make sure. It stays in the failure rate.",
-    Choice.FALSE_ALARM: "It was no fault. It leaves the count of wrong items.",
+    Choice.FIXED: "You have put it right, which we check. It stays in the failure rate.",
+    Choice.FALSE_ALARM: "It was no fault. It no longer counts as wrong.",
     Choice.RIGHT: "It counts as right in the failure rate.",
     Choice.WRONG: "It counts as wrong in the failure rate.",
 }
@@ -93,25 +97,43 @@ class Dossier:
         return verdict_in_words(item)
 
 
-def dossiers(session: Session, settings: Settings, *conditions: Any) -> list[Dossier]:
-    return [_dossier(session, settings, item) for item in checked_items(session, *conditions)]
+def dossiers(session: Session, settings: Settings, ids: Sequence[int]) -> list[Dossier]:
+    """In the order of `ids`, leaving out any that number no item."""
+    found = {}
+    for start in range(0, len(ids), AT_ONCE):
+        some = ids[start : start + AT_ONCE]
+        these = col(ItemRow.id).in_(some)
+        rows = {row.id: row for row in session.exec(select(ItemRow).where(these))}
+        verdicts, decisions = _steps(session, VerdictRow, some), _steps(session, Decision, some)
+        found |= {
+            item.id: _dossier(settings, item, rows[item.id], verdicts[item.id], decisions[item.id])
+            for item in checked_items(session, these)
+        }
+    return [found[each] for each in ids if each in found]
 
 
 def dossier_of(session: Session, settings: Settings, item_id: int) -> Dossier:
-    (dossier,) = dossiers(session, settings, ItemRow.id == item_id)
+    (dossier,) = dossiers(session, settings, [item_id])
     return dossier
 
 
-def _dossier(session: Session, settings: Settings, item: CheckedItem) -> Dossier:
-    row = session.get_one(ItemRow, item.id)
-    verdicts = session.exec(
-        select(VerdictRow).where(VerdictRow.item_id == item.id).order_by(col(VerdictRow.id))
-    ).all()
-    decisions = session.exec(
-        select(Decision).where(Decision.item_id == item.id).order_by(col(Decision.id))
-    )
+def _steps(session: Session, table: type[Step], ids: Sequence[int]) -> dict[int, list[Step]]:
+    by_item = defaultdict(list)
+    theirs = select(table).where(col(table.item_id).in_(ids))
+    for step in session.exec(theirs.order_by(col(table.id))):
+        by_item[step.item_id].append(step)
+    return by_item
+
+
+def _dossier(
+    settings: Settings,
+    item: CheckedItem,
+    row: ItemRow,
+    verdicts: Sequence[VerdictRow],
+    decisions: Sequence[Decision],
+) -> Dossier:
     history = [
-        Event(item.drawn_at, "Drawn for checking"),
+        Event(item.drawn_at, "Picked for checking"),
         *(_looked(verdict) for verdict in verdicts if verdict.cause != ANSWERED),
         *(_decided(decision) for decision in decisions),
     ]

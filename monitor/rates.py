@@ -1,7 +1,7 @@
 """Observed failure rates, and what happens when one is above its owner's limit."""
 
 from bisect import bisect_left
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection
 from datetime import UTC, datetime, timedelta, tzinfo
 
@@ -15,7 +15,6 @@ from checks.figures import (
     Kind,
     Week,
     percent,
-    percent_beside,
     rate_in_words,
 )
 from checks.findings import Finding, State, Story
@@ -32,10 +31,10 @@ from monitor.store.runs import count_runs
 
 LARGER_SAMPLE = 4
 _FAULTS: dict[str, str] = {
-    "near_miss": "a key that is spelled differently in the record",
+    "near_miss": "an item is in the record under a different spelling",
     "false_success": "the agent said that it was done, and the record has nothing",
-    Verdict.MISSING: "nothing arrived in the record",
-    Verdict.DUPLICATE: "it was written more than once",
+    Verdict.MISSING: "an item never reached the record",
+    Verdict.DUPLICATE: "an item was written to the record more than once",
     Verdict.UNEXPECTED: "a record that should not be there",
     Verdict.MISMATCH: "a wrong value",
 }
@@ -105,13 +104,8 @@ def tell_of_rate(session: Session, settings: Settings, automation: str, now: dat
 
 
 def recent_in_words(recent: Tally, limit: float) -> str:
-    counted = f"In the last four weeks {recent.wrong:,} of {recent.judged:,} checked were wrong"
-    if recent.is_exact:
-        return f"{counted}: {percent_beside(recent.rate, limit)}."
-    return (
-        f"{counted}. With each sample weighed by the items that it stands for, that is about "
-        f"{percent_beside(recent.rate, limit)}: {rate_in_words(recent)}."
-    )
+    counted = f"{recent.wrong:,} of {recent.judged:,} checked were wrong"
+    return f"In the last four weeks {counted}: {rate_in_words(recent, limit)}."
 
 
 def _too_high(
@@ -122,7 +116,7 @@ def _too_high(
     cause = _commonest(faults[name])
     happened = recent_in_words(recent, limit)
     if any(check.sample != "all" for check in settings.automations[name].spot_check):
-        happened += " While it stays above the limit, we draw four times as many items."
+        happened += " While it stays above the limit, we check four times as many items."
     return Story(
         f"{name}: the failure rate is above your limit of {most}",
         about.expected(f"At most {most} of its items should be wrong."),
@@ -147,11 +141,17 @@ def _tally(draw: counts.CountedDraw) -> Tally:
 
 
 def _commonest(faults: Counter[Fault]) -> Cause | None:
-    causes = Counter[tuple[str, str]]()
+    """With the explanation that most of its items share, if they do share one."""
+    causes: dict[str, Counter[str]] = defaultdict(Counter)
     for fault, times in faults.items():
-        in_general = _FAULTS.get(fault.cause, _FAULTS[fault.verdict])
-        what = f"a wrong {quoted(fault.field, 60)}" if fault.field else in_general
-        # A person's "wrong" is no cause.
-        if fault.field or fault.cause != ANSWERED:
-            causes[what, fault.explanation] += times
-    return next((Cause(*words, times) for words, times in causes.most_common(1)), None)
+        if fault.field:
+            causes[f"a wrong value in {quoted(fault.field, 60)}"][fault.explanation] += times
+        elif fault.cause != ANSWERED:  # A person's "wrong" is no cause.
+            causes[_FAULTS.get(fault.cause, _FAULTS[fault.verdict])][""] += times
+    if not causes:
+        return None
+    what = max(causes, key=lambda each: causes[each].total())
+    explanations, times = causes[what], causes[what].total()
+    explanation = next((words for words, n in explanations.items() if n > times / 2), "")
+    is_tied = sum(each.total() == times for each in causes.values()) > 1
+    return Cause(what, explanation, times, is_tied)

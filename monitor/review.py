@@ -57,7 +57,7 @@ def parse_choice(text: str) -> Choice:
 def item_called(session: Session, settings: Settings, automation: str, key: str) -> Dossier:
     """By its key, or else by its number. Of several with one key, the one that is waiting."""
     meant = meant_by(session, automation, key)
-    found = dossiers(session, settings, col(ItemRow.id).in_(meant.items))
+    found = dossiers(session, settings, sorted(meant.items))
     if not found:
         raise Refusal(f"{quoted(key, 80)} has not been checked, so there is nothing to review.")
     decidable = [each for each in found if each.choices]

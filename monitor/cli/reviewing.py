@@ -12,7 +12,7 @@ from checks.words import count_of, listed, quoted
 from monitor.cli.standing import item_as_json
 from monitor.cli.terminal import say, say_json
 from monitor.clock import wall_clock
-from monitor.dossiers import Choice, Dossier, dossier_of
+from monitor.dossiers import Choice, Dossier, dossier_of, dossiers
 from monitor.errors import Refusal
 from monitor.rates import figures_of
 from monitor.review import decide, item_called, waiting
@@ -40,11 +40,13 @@ class Desk:
             return item_called(session, self.settings, automation, key).item.id
 
     def show_all(self, items: Sequence[int], *, as_json: bool) -> None:
+        with self.store.reading() as session:
+            found = dossiers(session, self.settings, items if as_json else items[:MOST_LISTED])
         if as_json:
-            say_json({"items": [_as_json(self._read(each)) for each in items]})
+            say_json({"items": [_as_json(each) for each in found]})
             return
-        for each in items[:MOST_LISTED]:
-            _show(self._read(each))
+        for each in found:
+            _show(each)
             say()
         if len(items) > MOST_LISTED:
             say(f"And {len(items) - MOST_LISTED:,} more. For all of them, add --json.")

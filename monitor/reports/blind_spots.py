@@ -55,9 +55,9 @@ def limits_of(
         if not figures.by_spot_check[check.name].pool:
             yield _no_sample(its, check, row, about, week, has_run=figures.runs[Outcome.OK] > 0)
         if not check.items:
-            yield Limit(f'{its} has no "items", so rows that never arrived cannot be seen.')
+            yield Limit(f"{its} reads only the record, so rows that never arrived cannot be seen.")
     if not automation.spot_check:
-        yield Limit("With no spot check, we cannot tell whether the work was right.")
+        yield Limit("It has no spot check, so we cannot tell whether its work was right.")
 
 
 def obstacles(session: Session, settings: Settings) -> dict[str, list[Limit]]:
@@ -84,7 +84,7 @@ def _no_sample(
     if row.last_draw and row.last_draw > week.start:
         return Limit(f"{its} had nothing to check: no new items came in.")
     if check.takes_each_claim:
-        return Limit(f"{its} drew no claims this week.")
+        return Limit(f"{its} had no claims to check this week.")
     did_not_run = f"{its} did not run this week" if row.last_draw else f"{its} has not run yet"
     if row.draw_at is None:
         return Limit(f"{did_not_run}.", has_run)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any
+from urllib.parse import urlencode
 
 from sqlmodel import Session, func, select
 
@@ -13,7 +14,9 @@ from checks.spot_checks.stories import difference_in_words, title_of, verdict_in
 from checks.spot_checks.verdicts import CheckedItem
 from checks.tasks.views import TaskView
 from checks.words import count_of, listed, shortened
-from monitor.links import automation_path, item_link, page_link
+from monitor.alerts.incidents import open_incidents
+from monitor.alerts.wording import story_of
+from monitor.links import automation_path, item_link
 from monitor.problems import UNCHECKED
 from monitor.rates import recent_in_words
 from monitor.reports.report import Concern, Gravity, counts_of
@@ -43,6 +46,7 @@ def concerns_of(
         *_wrong_items(session, settings, now),
         *_stuck_tasks(settings, tasks),
         *_unreadable(session, settings),
+        *_own_troubles(session),
         *_undelivered(standing),
         *_questions(session, settings),
     ]
@@ -75,7 +79,7 @@ def _stopped(heartbeat: HeartbeatStanding, settings: Settings) -> Concern:
             else "mend the step that went wrong, and redo what it left undone."
         ),
         about.command("status"),
-        _page(settings, "See its runs", automation_path(about.name)),
+        ("See its runs", automation_path(about.name)),
         details,
     )
 
@@ -90,7 +94,7 @@ def _too_often_wrong(settings: Settings, figures: Mapping[str, Figures]) -> Iter
                 f"{name} is above its failure limit of {percent(limit, fine=True)}",
                 recent_in_words(each.recent, limit),
                 settings.about(name).task("mend the automation itself, and not only its records."),
-                link=_page(settings, "See its samples", automation_path(name)),
+                page=("See its samples", automation_path(name)),
                 size=round(100 * estimate.rate),
             )
 
@@ -111,9 +115,9 @@ def _wrong_items(session: Session, settings: Settings, now: datetime) -> Iterato
             [about.name],
             f"{title_of(about.name, row.name)} has {kinds}",
             f"The latest {len(latest)}:" if number > len(latest) else "",
-            about.task("put the record right, or mark a false alarm."),
+            about.task("put the record right. If it is no fault, mark it as a false alarm."),
             about.command("review"),
-            _page(settings, f"Review {'it' if number == 1 else 'them'}", "/review"),
+            _queue("Review", number, about.name),
             [_item(each, about, item_link(session, settings, each.id, now)) for each in latest],
             number,
         )
@@ -149,7 +153,7 @@ def _stuck_tasks(settings: Settings, tasks: Sequence[TaskView]) -> Iterator[Conc
             f"The first {MOST_DETAILS}:" if len(stuck) > MOST_DETAILS else "",
             about.task("take each one over, or close it."),
             about.command("status"),
-            _page(settings, "See its tasks", automation_path(name)),
+            ("See the tasks", "/tasks"),
             [task_detail(task) for task in stuck[:MOST_DETAILS]],
             len(stuck),
         )
@@ -169,11 +173,21 @@ def _unreadable(session: Session, settings: Settings) -> Iterator[Concern]:
             Gravity.UNREADABLE,
             names,
             f'We cannot see what is in "{source}"',
-            f"Since {since} we cannot check {listed(names, most=5)}. {reason}".strip(),
-            "The work itself may be fine. Put this right, and then test it.",
+            f"Since {since} we could not check {listed(names, most=5)}. {reason}".strip(),
+            "The work itself may be fine. Make it readable again, and then test it.",
             "recordcheck doctor",
             size=len(names),
         )
+
+
+def _own_troubles(session: Session) -> Iterator[Concern]:
+    """Such as a broken checks.toml, whose reminders may have run out long ago."""
+    for each in open_incidents(session):
+        is_ours = not (each.automations or each.subject.startswith("channel:"))
+        if is_ours and each.told_at and not (each.once or each.fine_since):
+            story = story_of(each)
+            happened = shortened(story.happened, 3 * LONGEST_LINE)
+            yield Concern(Gravity.OUR_OWN, [], story.headline, happened, story.next_step)
 
 
 def _undelivered(standing: Standing) -> Iterator[Concern]:
@@ -198,7 +212,7 @@ def _questions(session: Session, settings: Settings) -> Iterator[Concern]:
             (check and check.ask) or "",
             "Mark each right or wrong. Until then it counts as neither.",
             settings.about(row.automation).command("review"),
-            _page(settings, "Answer now", "/review"),
+            _queue("Answer", number, row.automation),
             size=number,
         )
 
@@ -212,6 +226,6 @@ def _waiting(
     return [(row, n) for row, n in rows if n and settings.spot_check(row.automation, row.name)]
 
 
-def _page(settings: Settings, label: str, path: str) -> tuple[str, str] | None:
-    address = page_link(settings, path)
-    return (label, address) if address else None
+def _queue(verb: str, number: int, automation: str) -> tuple[str, str]:
+    path = f"/review?{urlencode({'automation': automation})}"
+    return f"{verb} {'it' if number == 1 else 'them'}", path

@@ -24,6 +24,11 @@ if TYPE_CHECKING:
 MOST_BYTES = 97_000
 MOST_IN_CHAT = 5
 MOST_RATES_IN_CHAT = 25
+METHOD = (
+    "We pick items at random and compare them with your records. A sample can be lucky or "
+    "unlucky, so we give a range, which holds the true share of wrong items at least 19 times "
+    "in 20."
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,7 +97,7 @@ def _as_html(report: Report, room: Room) -> str:
 
 
 def _render(template: str, report: Report, room: Room) -> str:
-    return _templates().get_template(template).render(report=report, room=room)
+    return _templates().get_template(template).render(report=report, room=room, method=METHOD)
 
 
 def _size_as_sent(text: str) -> int:
@@ -103,7 +108,7 @@ def _size_as_sent(text: str) -> int:
 
 def _short_form(report: Report) -> Iterator[Part]:
     for place, concern in enumerate(report.concerns[:MOST_IN_CHAT], 1):
-        links = (concern.link,) if concern.link else ()
+        links = (link,) if (link := report.link_of(concern)) else ()
         command = f" Run: {concern.command}" if concern.command and not links else ""
         text = f"{place}. {concern.title}.\n{concern.next_step}{command}"
         yield Part("Needs you" if place == 1 else "", text, links)

@@ -8,7 +8,7 @@ from sqlmodel import Session, func, select
 
 from checks.conventions import Period
 from checks.durations import duration_in_words
-from checks.figures import Figures, Kind, percent, percent_beside
+from checks.figures import Figures, Kind, percent, percent_beside, run_faults
 from checks.heartbeats.watch import Outcome
 from checks.spot_checks.settings import SpotCheck
 from checks.words import listed
@@ -69,9 +69,7 @@ def gather(session: Session, settings: Settings, now: datetime) -> Report:
     gaps_first = sorted(limited, key=lambda limit: not limit.is_gap)
     blind_spots = [BlindSpot(limited[limit], limit.text) for limit in gaps_first]
     if off_for >= WORTH_MENTIONING:
-        off = (
-            f"recordcheck itself was off for {duration_in_words(off_for)}, and took no pings then."
-        )
+        off = f"recordcheck itself was off for {duration_in_words(off_for)}, and saw nothing then."
         blind_spots.insert(0, BlindSpot([], off))
     worst = list(dict.fromkeys(name for concern in concerns for name in concern.automations))
     entries.sort(key=lambda entry: _place(entry, worst))
@@ -83,7 +81,7 @@ def gather(session: Session, settings: Settings, now: datetime) -> Report:
 
 def _mark(figures: Figures, limits: Sequence[Limit], *, is_paused: bool, has_drawn: bool) -> Mark:
     items, runs = figures.week.items + figures.judged_late, figures.runs
-    if items[Kind.WRONG] or items[Kind.EXTRA] or items[Kind.UNFINISHED] or figures.run_faults:
+    if items[Kind.WRONG] or items[Kind.EXTRA] or items[Kind.UNFINISHED] or run_faults(runs):
         return Mark.HAD_FAULTS
     if is_paused:
         return Mark.PAUSED
@@ -105,8 +103,8 @@ def _over_limit(automation: Automation, figures: Figures) -> list[str]:
     if limit is None or rate is None or rate <= limit or not is_sampled:
         return []
     return [
-        f"At about {percent_beside(rate, limit)} in the last four weeks it is above your limit of "
-        f"{percent(limit, fine=True)}, so we draw four times as many items."
+        f"At about {percent_beside(rate, limit)} wrong in the last four weeks it is above your "
+        f"limit of {percent(limit, fine=True)}, so we check four times as many items."
     ]
 
 
@@ -130,7 +128,7 @@ def _tip(settings: Settings, figures: dict[str, Figures]) -> str:
     if not names:
         return ""
     return (
-        f"For {listed(names, most=5)} we read both sides whole anyway, so "
+        f"We already read every row for {listed(names, most=5)}. In checks.toml, "
         'sample = "all" costs nothing more and gives an exact rate.'
     )
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta, tzinfo
 from enum import Enum, IntEnum, auto
 
-from checks.figures import Figures, Kind
+from checks.figures import Figures, Kind, run_faults
 from checks.findings import Detail
 from checks.heartbeats.watch import Outcome
 from checks.tasks.views import TaskView
@@ -31,6 +31,7 @@ class Mark(Enum):
 class Gravity(IntEnum):
     """Worst first."""
 
+    OUR_OWN = auto()
     STOPPED = auto()
     TOO_OFTEN_WRONG = auto()
     WRONG_ITEMS = auto()
@@ -51,8 +52,8 @@ class Concern:
     text: str
     next_step: str
     command: str = ""
-    link: tuple[str, str] | None = None
-    """A label and an address, shown in place of the command."""
+    page: tuple[str, str] | None = None
+    """A label and a path, shown in place of the command where the pages can be reached."""
     details: Sequence[Detail] = ()
     size: int = 1
 
@@ -61,6 +62,15 @@ class Concern:
 class BlindSpot:
     automations: Sequence[str]
     text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """A figure in large type, with its words below."""
+
+    figure: str
+    lines: Sequence[str]
+    is_bad: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,6 +88,10 @@ class Entry:
     """When it is due, if no run was seen this week."""
     paused_for: timedelta
     link: str | None
+
+    @property
+    def answers(self) -> list[Answer]:
+        return _ran(self.figures.runs) + _was_right(self.figures.week.items)
 
     @property
     def ran(self) -> str:
@@ -121,6 +135,10 @@ class Report:
         return sum(each, Counter[Kind]())
 
     @property
+    def answers(self) -> list[Answer]:
+        return _ran(self.runs) + _was_right(self.items)
+
+    @property
     def mark(self) -> Mark:
         marks = {entry.mark for entry in self.entries} - {Mark.PAUSED}
         worst = next((mark for mark in Mark if mark in marks), Mark.NOT_CHECKED)
@@ -156,6 +174,25 @@ class Report:
         states = Counter(task.label for task in self.tasks)
         return "; ".join(f"{number:,} {label}" for label, number in states.most_common())
 
+    def link_of(self, concern: Concern) -> tuple[str, str] | None:
+        if not (self.link and concern.page):
+            return None
+        label, path = concern.page
+        return label, self.link.removesuffix("/") + path
+
 
 def counts_of(*counts: tuple[int, str]) -> str:
     return listed(count_of(number, noun) for number, noun in counts if number)
+
+
+def _ran(runs: Counter[Outcome]) -> list[Answer]:
+    good, faults = runs[Outcome.OK], run_faults(runs)
+    if not (due := good + runs[Outcome.FAILED] + runs[Outcome.MISSED]):
+        return []
+    went_well = f"{'run' if due == 1 else 'runs'} went well"
+    return [Answer(f"{good:,} of {due:,}", list(filter(None, [went_well, faults])), bool(faults))]
+
+
+def _was_right(items: Counter[Kind]) -> list[Answer]:
+    wrong, checked = items[Kind.WRONG], f"of {count_of(items[Kind.JUDGED], 'item')} checked"
+    return [Answer(f"{wrong:,} wrong", [checked], wrong > 0)] if items[Kind.JUDGED] else []

@@ -17,11 +17,23 @@ def figures(*draws):
 def test_this_week_is_given_beside_the_weeks_so_far():
     eight_weeks = figures(*[(40, 5, 1)] * 2, *[(40, 5, 0)] * 5, (40, 5, 1))
     assert eight_weeks.was_right == (
-        "1 of 5 wrong this week, 3 of 40 in eight weeks: between 2% and 20%."
+        "1 of 5 wrong this week, 3 of 40 in eight weeks: between 2% and 20%. Best estimate: 8%."
     )
     assert "about 8 of its 40 items are likely wrong" in eight_weeks.meaning
     assert "from 1 to 29" in eight_weeks.meaning
     assert eight_weeks.trend == ""
+
+
+def test_an_estimate_unlike_the_plain_counts_says_why():
+    assert figures((10, 5, 0), (990, 5, 2)).was_right.endswith(
+        "Best estimate: 40%, since samples from busy times count for more."
+    )
+
+
+def test_the_chart_is_also_given_in_words():
+    assert figures((40, 5, 1), (0, 0, 0), (40, 5, 0)).by_week == (
+        "Share found wrong in each of the last three weeks, oldest first: 20%, no result, 0%."
+    )
 
 
 def test_five_right_of_five_is_no_proof():
@@ -44,7 +56,7 @@ def test_a_full_count_has_no_range():
 
 def test_a_week_with_nothing_judged_does_not_borrow_from_earlier_ones():
     idle = figures((40, 5, 0), (40, 0, 0))
-    assert idle.was_right.startswith("None judged this week, 0 of 5 wrong in two weeks")
+    assert idle.was_right.startswith("No result this week, 0 of 5 wrong in two weeks")
     assert idle.meaning == ""
     assert "says nothing of 40 items" in idle.left_out
 

@@ -8,7 +8,6 @@ from sqlmodel import Session, col, select
 from starlette.responses import Response
 
 from monitor.alerts.incidents import open_incidents
-from monitor.alerts.wording import story_of
 from monitor.dossiers import Dossier, dossiers
 from monitor.rates import figures_of
 from monitor.reports.gathering import gather
@@ -42,17 +41,13 @@ def welcome(visit: Visit, _: Session) -> Response:
 
 
 def overview(visit: Visit, session: Session) -> Response:
-    settings, alerts = visit.settings, _alerts(session)
-    heartbeats = standing(session, settings, visit.now, items=[]).heartbeats
-    # The report speaks of automations and channels, and not of the monitor's own troubles.
-    own = [each for each in alerts if not (each.automations or each.subject.startswith("channel"))]
+    heartbeats = standing(session, visit.settings, visit.now, items=[]).heartbeats
     return page(
         visit,
         "overview",
-        report=gather(session, settings, visit.now),
+        report=gather(session, visit.settings, visit.now),
         heartbeats={each.automation: each for each in heartbeats},
-        alerts=alerts,
-        own_troubles=[story_of(each) for each in own],
+        alerts=_alerts(session),
     )
 
 
@@ -114,7 +109,7 @@ def tasks(visit: Visit, session: Session) -> Response:
 
 
 def the_item(visit: Visit, session: Session) -> Dossier:
-    if found := dossiers(session, visit.settings, ItemRow.id == visit.item_id):
+    if found := dossiers(session, visit.settings, [visit.item_id]):
         return found[0]
     raise TurnedAway(404, "There is no such item", "Check the number in the address.")
 
@@ -122,9 +117,9 @@ def the_item(visit: Visit, session: Session) -> Dossier:
 def _just_saved(visit: Visit, session: Session) -> dict[str, object]:
     """The decision just made, and the rate that it leaves. A link shows no more than its item."""
     number = visit.asked_number("saved")
-    decided = [ItemRow.id == number, col(ItemRow.decision).is_not(None)]
     may_see = visit.is_signed_in or number == visit.linked_item
-    saved = next(iter(dossiers(session, visit.settings, *decided)), None) if may_see else None
+    found = dossiers(session, visit.settings, [number] if may_see else [])
+    saved = next((each for each in found if each.item.decision), None)
     if not (saved and saved.check and visit.is_signed_in):
         return {"saved": saved, "figures": None}
     figures = figures_of(session, visit.settings, saved.item.automation, visit.now)
@@ -144,6 +139,4 @@ def _leaf(visit: Visit, everything: Sequence[T]) -> Leaf[T]:
 
 def _dossiers_on_page(visit: Visit, session: Session, ids: Sequence[int]) -> Leaf[Dossier]:
     leaf = _leaf(visit, ids)
-    found = dossiers(session, visit.settings, col(ItemRow.id).in_(leaf.things))
-    found.sort(key=lambda each: leaf.things.index(each.item.id))
-    return Leaf(found, leaf.total, leaf.number, leaf.last)
+    return Leaf(dossiers(session, visit.settings, leaf.things), leaf.total, leaf.number, leaf.last)

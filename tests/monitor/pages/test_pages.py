@@ -98,7 +98,7 @@ def test_the_monitors_own_trouble_heads_the_overview(office, world):
     finding = Finding("settings:", State.WRONG, "broken", Story("checks.toml has a mistake"))
     with world.store.writing() as session:
         report_findings(session, world.settings, [finding], world.now)
-    assert "checks.toml has a mistake" in text_of(office, "/").partition("<h1>")[0]
+    assert "<h1>checks.toml has a mistake" in text_of(office, "/")
 
 
 def test_what_does_not_exist_is_not_found_and_an_old_name_still_is(office):

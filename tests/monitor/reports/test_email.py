@@ -1,7 +1,9 @@
 import re
 from datetime import timedelta
 
+from checks.findings import Finding, State, Story
 from checks.tasks.updates import read_update
+from monitor.alerts.incidents import report_findings
 from monitor.dossiers import Choice
 from monitor.pausing import pause_until
 from monitor.review import decide
@@ -127,6 +129,15 @@ def test_an_unreadable_source_and_a_failing_channel_both_need_the_owner(world, s
     assert shop.report.verdict.startswith('We cannot see what is in "books"')
     assert 'Messages are not reaching "me"' in shop.text
     assert shop.numbers["rate"] is None
+
+
+def test_a_week_with_trouble_of_our_own_is_not_called_well(world, shop):
+    shop.open()
+    world.ping("shop")
+    finding = Finding("settings:", State.WRONG, "settings", Story("Your edit is not in use"))
+    with world.store.writing() as session:
+        report_findings(session, world.settings, [finding], world.now)
+    assert shop.message.title == "Weekly report: Your edit is not in use"
 
 
 def test_open_tasks_are_shown_by_state_and_a_stuck_one_needs_the_owner(world, shop):

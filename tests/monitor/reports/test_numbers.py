@@ -3,7 +3,8 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from monitor.claims import Claim, store_claims
+from checks.spot_checks.claims import Claim
+from monitor.claims import store_claims
 from monitor.rates import weeks_before
 from tests.monitor.reports.shop import spot_check
 
@@ -47,7 +48,7 @@ def test_pending_and_unchecked_items_are_shown_and_never_counted_as_right(world,
     world.check()
     assert picked(shop.numbers, "pool judged pending unchecked") == [3, 0, 2, 1]
     assert picked(shop.numbers, "rate low high") == [None] * 3
-    assert "neither right nor wrong: 2 still pending and 1 unchecked" in shop.text
+    assert "neither right nor wrong: 2 pending (too early to say) and 1 unchecked" in shop.text
     assert "has a blank key" in shop.text
 
 
@@ -60,7 +61,7 @@ def test_a_false_alarm_openly_leaves_the_wrong_items_and_a_mended_one_stays(worl
     world.check()
     assert picked(shop.numbers, "judged wrong false_alarms put_right") == [4, 1, 1, 1]
     assert "1 false alarm has been taken out" in shop.text
-    assert "1 wrong item has been put right, and still counts as wrong" in shop.text
+    assert "1 wrong item has since been put right, but still counts in the rate" in shop.text
     assert shop.figures.cause.times == 1
 
 
@@ -74,10 +75,10 @@ def test_an_item_judged_after_its_weeks_report_is_told_of_in_the_next(world, sho
     shop.skip(days=6, hours=23, minutes=45)
     assert picked(shop.numbers, "judged judged_late") == [0, {"judged": 2, "wrong": 1}]
     assert shop.numbers["weeks"][-2]["wrong"] == 1
-    assert "2 items drawn earlier were only judged this week: 1 wrong" in shop.text
+    assert "2 items from an earlier week got a result only now: 1 wrong" in shop.text
     assert shop.report.verdict == "Nothing needs you now, but the week had 1 wrong item"
     shop.skip(days=7)
-    assert "drawn earlier" not in shop.text
+    assert "earlier week" not in shop.text
 
 
 def test_several_spot_checks_make_one_rate_and_are_also_shown_apart(world, shop):
@@ -93,7 +94,19 @@ def test_the_commonest_cause_names_its_field(world, shop):
     shop.sell(wrong=3, missing=2)
     world.check()
     said = shop.figures.commonest_cause
-    assert said.startswith('Commonest cause: a wrong "zip" (3 of 5 wrong items). The leading zero')
+    assert said.startswith('Commonest cause: a wrong value in "zip" (3 of 5 wrong items). The lead')
+
+
+def test_one_field_wrong_in_several_ways_is_one_cause_and_a_tie_is_owned_up_to(world, shop):
+    shop.open()
+    shop.sell(wrong=2, missing=2)
+    shop.books[1][1] = ""
+    shop.save()
+    world.check()
+    assert shop.figures.commonest_cause.startswith("No single commonest cause.")
+    shop.sell(wrong=1)
+    world.check()
+    assert 'Commonest cause: a wrong value in "zip" (3 of 5' in shop.text
 
 
 def claim(world, shop, **outcomes):
@@ -138,7 +151,7 @@ def limit_alerts(world):
 def test_samples_grow_while_the_rate_is_above_its_limit(world, shop):
     shop.open('max_failure_rate = "10%"')
     shop.remember(("shop", 1, 40, [("item", "missing")] + [("item", "verified")] * 4))
-    assert "so we draw four times as many" in shop.text
+    assert "so we check four times as many" in shop.text
     shop.sell(right=60)
     assert len(world.check()) == 20
     assert limit_alerts(world) == []
