@@ -1,3 +1,4 @@
+import gc
 import ipaddress
 import socket
 
@@ -6,6 +7,7 @@ from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+gc.set_threshold(20_000, 10, 100)  # As the program itself does.
 
 
 @pytest.fixture(autouse=True)

@@ -6,6 +6,9 @@ The settings, the files, the database and Slack's client are all real; only time
 import csv
 import os
 from datetime import UTC, datetime, timedelta
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from textwrap import dedent
 
 from checks.runs import RunEvent, Signal
@@ -19,6 +22,15 @@ from monitor.store import Store
 from monitor.store.runs import add_pings, count_runs
 
 MONDAY_NOON = datetime(2026, 6, 1, 12, tzinfo=UTC)
+
+
+@cache
+def _empty_database():
+    """Migrated once, since that takes longer than most tests."""
+    with TemporaryDirectory() as folder:
+        with Store(path := Path(folder, "empty.db")):
+            pass
+        return path.read_bytes()
 
 
 class World:
@@ -43,6 +55,8 @@ class World:
         """
         (self.folder / "checks.toml").write_text(dedent(head) + dedent(body), encoding="utf-8")
         self.settings = load_settings(self.folder / "checks.toml")
+        if not self.settings.database.exists():
+            self.settings.database.write_bytes(_empty_database())
         self.store = self.store or Store(self.settings.database)
         self.switch_on()
 
