@@ -51,8 +51,10 @@ class Standing:
 
     @property
     def is_wrong(self) -> bool:
-        return any(each.needs_attention for each in (*self.items, *self.tasks)) or any(
-            each.state in (Pulse.SILENT, Pulse.FAILING) for each in self.heartbeats
+        return (
+            any(item.needs_attention for item in self.items)
+            or any(task.needs_attention for task in self.tasks)
+            or any(each.state in (Pulse.SILENT, Pulse.FAILING) for each in self.heartbeats)
         )
 
     @property

@@ -52,7 +52,7 @@ class SheetAddress:
     def of(cls, url: str) -> Self:
         if re.fullmatch(r"[\w-]{25,}", url):
             return cls("https://docs.google.com", url, False, None)
-        parts = re.match(r"(https?://)?([^/\s]+)\S*?/spreadsheets/(?:u/\d+/)?d/(e/)?([\w-]+)", url)
+        parts = re.match(r"(https?://)?([^/\s]+)\S*?/spreadsheets/(?:u/\d+/)?d/(e/)?([\w…-]+)", url)
         if not parts:
             raise ValueError(
                 "This is not a Google Sheet's address. Open the tab in your browser, and copy "

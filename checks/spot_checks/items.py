@@ -1,6 +1,6 @@
 """What went in: the rows of a source as items, each with an identity and a time."""
 
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from hashlib import blake2b
@@ -13,6 +13,9 @@ from checks.spot_checks.settings import SpotCheck
 from checks.spot_checks.verdicts import Role
 from checks.values import column_conventions, is_blank, read_period
 from checks.words import quoted
+
+Seen = Mapping[int, datetime]
+"""When each identity was first met."""
 
 
 @dataclass(slots=True)
@@ -27,6 +30,8 @@ class Item:
     in_scope: bool | None = True
     """Whether `where` lets it through; None when that could not be read."""
     claim: StoredClaim | None = None
+    last_verdict: str = ""
+    """From an earlier look. Only known of items that share their key."""
 
     @property
     def role(self) -> str:
@@ -39,6 +44,12 @@ class Item:
         return self.claim
 
 
+def name_of(row: Row, key: str, written: Period | None) -> str:
+    # Not the whole row, since a corrected cell makes no new item; and only the minute,
+    # since a spreadsheet drops the seconds when it saves.
+    return row.id or f"{key}\n{written and int(written.start.timestamp()) // 60}"
+
+
 class Identities:
     """Numbers for one reading's rows, which stay the same from one reading to the next."""
 
@@ -47,9 +58,7 @@ class Identities:
         self._repeats: dict[str, int] = {}
 
     def of(self, row: Row, key: str, written: Period | None) -> int:
-        # Not the whole row, since a corrected cell makes no new item; and only the minute,
-        # since a spreadsheet drops the seconds when it saves.
-        name = row.id or f"{key}\n{written and int(written.start.timestamp()) // 60}"
+        name = name_of(row, key, written)
         self._repeats[name] = repeat = self._repeats.get(name, 0) + 1
         whole = f"{name}\n{repeat}{self._kind}".encode(errors="replace")
         return int.from_bytes(blake2b(whole, digest_size=8).digest(), "little", signed=True)
@@ -77,10 +86,10 @@ class Items:
     """One reading of a spot check's items."""
 
     def __init__(
-        self, check: SpotCheck, reading: Reading, seen: Container[int] | None, now: datetime
+        self, check: SpotCheck, reading: Reading, seen: Seen | None, now: datetime
     ) -> None:
-        """`seen` holds the identities met before, and is None at the very first read."""
-        self.reading = reading
+        """`seen` is None at the very first read."""
+        self.reading, self._check, self._seen, self._now = reading, check, seen or {}, now
         self._newest_only = bool(check.match) and check.records == "one_per_key"
         self._key_of, self._shown = _keys(check, reading)
         self.columns = _columns_used(check, reading)
@@ -97,6 +106,8 @@ class Items:
             return None
         row.cells = dict.fromkeys(self.reading.columns, "") | row.cells
         item = Item(identity, self._key_of(row), row, None, at)
+        if not self._check.items and not (self._check.match and item.key in self._by_key):
+            return None  # It was a row of the record, which now has nothing in its place.
         self._by_key.setdefault(item.key, []).insert(0, item)
         return item
 
@@ -117,17 +128,21 @@ class Items:
         others = self._by_key.get(item.key, ()) if self._newest_only and item.in_scope else ()
         if len(others) < 2:
             return item
-        return max(reversed(others), key=lambda each: each.at.timestamp() if each.at else 0)
+        return max(reversed(others), key=self._age_order)
+
+    def _age_order(self, item: Item) -> tuple[datetime, datetime]:
+        first_seen = self._seen.get(item.identity, self._now)
+        return item.at or first_seen, first_seen
 
     def _in_scope(self, row: Row) -> bool | None:
         return self._passes(row) if self._passes else True
 
-    def _listed(self, seen: Container[int] | None, now: datetime) -> Iterator[Item]:
+    def _listed(self, seen: Seen | None, now: datetime) -> Iterator[Item]:
         identities = Identities()
         for row, written in zip(self.reading.rows, periods_of(self.reading), strict=True):
             key = self._key_of(row)
             identity = identities.of(row, key, written)
-            at = written.end if written else None if seen is None or identity in seen else now
+            at = written.end if written else None if seen is None else seen.get(identity, now)
             yield Item(identity, key, row, written, at, self._in_scope(row))
 
 

@@ -159,7 +159,8 @@ class Judge:
         # An old item whose record is gone must not soak up a newer item's duplicate.
         until = ends + LATE_RECORD if ends and item.identity not in self._still_open else None
         start = item.written.start if item.written else None
-        return Claimant(item.row, start or item.at, start and start - EARLY_RECORD, until)
+        earliest = start and start - EARLY_RECORD
+        return Claimant(item.row, start or item.at, earliest, until, item.last_verdict)
 
     @cached_property
     def _written(self) -> dict[int, Period | None]:

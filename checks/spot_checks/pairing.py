@@ -7,10 +7,15 @@ from datetime import datetime, timedelta
 
 from checks.conventions import Period
 from checks.readings import Row
+from checks.spot_checks.verdicts import Verdict
 
 # Clocks differ, and some items are logged just after their record is written.
 EARLY_RECORD = timedelta(hours=1)
 LATE_RECORD = timedelta(days=1)
+# Between items alike, what an earlier look found stands: one record must not verify two in
+# turn, nor one fault pass from item to item. The lowest comes first.
+_TURN_FOR_A_RECORD: dict[str, int] = {Verdict.VERIFIED: -1, Verdict.MISSING: 1}
+_TURN_FOR_AN_EXTRA: dict[str, int] = {Verdict.DUPLICATE: -1, Verdict.VERIFIED: 1}
 
 Record = tuple[Row, Period | None]
 Faults = Callable[[Row, Row], int]
@@ -25,6 +30,7 @@ class Claimant:
     at: datetime | None
     counts_from: datetime | None
     counts_until: datetime | None
+    last_verdict: str = ""
     record: Row | None = None
     extras: list[Row] = field(default_factory=list)
 
@@ -37,11 +43,13 @@ class Claimant:
 
 def pair(claimants: Sequence[Claimant], records: Sequence[Record], faults: Faults) -> None:
     """Give each claimant its record, and its extras."""
-    if any(written for _, written in records):
-        # A record belongs to the last item before it, unless that one has its own.
-        claimants = sorted(claimants, key=lambda each: _seconds(each.at), reverse=True)
-    for row, written in pair_off(claimants, records, faults, _nearness):
-        if candidates := [each for each in claimants if each.may_have(written)]:
+    # A record with a time belongs to the last item before it, unless that one has its own.
+    order = -1 if any(written for _, written in records) else 1
+    claimants = sorted(claimants, key=lambda each: order * _seconds(each.at))
+    for_records = sorted(claimants, key=lambda each: _TURN_FOR_A_RECORD.get(each.last_verdict, 0))
+    for_extras = sorted(claimants, key=lambda each: _TURN_FOR_AN_EXTRA.get(each.last_verdict, 0))
+    for row, written in pair_off(for_records, records, faults, _nearness):
+        if candidates := [each for each in for_extras if each.may_have(written)]:
             min(candidates, key=lambda each: faults(each.row, row)).extras.append(row)
 
 

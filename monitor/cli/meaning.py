@@ -6,7 +6,7 @@ from datetime import datetime
 
 from checks.schedules import Timetable
 from checks.spot_checks.stories import title_of
-from checks.words import listed, moment_in_words
+from checks.words import count_of, listed, moment_in_words
 from monitor.cli.terminal import say
 from monitor.settings import Settings
 from monitor.spot_checks.timing import next_draw
@@ -38,7 +38,12 @@ def meaning_of(settings: Settings, now: datetime) -> list[Meaning]:
                 meanings.append(Meaning(name, f"{name} has no schedule, so only its errors count."))
         for check in automation.spot_check:
             when = Timetable(check.schedule, zone).in_words() if check.schedule else "every week"
-            words = f"{title_of(name, check.name)} has {check.sample} items checked {when}."
+            many = "all items" if check.sample == "all" else count_of(check.sample, "item")
+            words = f"{title_of(name, check.name)} has {many} checked {when}."
+            if check.takes_each_claim:
+                words = f"{title_of(name, check.name)} has each claim checked as it comes."
+                meanings.append(Meaning(name, words))
+                continue
             times = coming(lambda at: next_draw(check, settings, None if at == now else at, at))  # noqa: B023
             meanings.append(Meaning(name, words, times))
     report = Timetable(settings.report.schedule, zone)

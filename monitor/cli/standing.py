@@ -193,5 +193,7 @@ def _show_conclusion(standing: Standing) -> None:
         say("Nothing was found wrong, but not everything could be checked.", colour="yellow")
     elif looked or standing.tasks:
         say("Nothing was found wrong.", colour="green")
+    elif any(item.verdict is Verdict.PENDING for item in standing.items):
+        say("It is too early to say.")
     else:
-        say("There was nothing to check yet.")
+        say("There was nothing to check.")

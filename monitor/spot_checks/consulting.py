@@ -16,11 +16,7 @@ from checks.spot_checks.verdicts import Judgement, Verdict
 from checks.spot_checks.waiting import Chance
 from monitor.problems import UNREADABLE, Reader
 
-GONE = Judgement(
-    Verdict.UNCHECKED,
-    "It is no longer in its source, and we kept too little of it for the rules as they now are.",
-    "gone",
-)
+GONE = Judgement(Verdict.UNCHECKED, "It left its source before we could check it.", "gone")
 ASKED = Judgement(Verdict.PENDING, "It is waiting for your answer.", "asked")
 
 

@@ -7,16 +7,20 @@ from datetime import datetime
 from sqlmodel import Session, col, func, select
 
 from checks.readings import CannotCheck, Request, Row
-from checks.rules import item_columns_of
+from checks.settings import Section
+from checks.sources import Source
 from checks.spot_checks.drawing import Pool, pool_of
-from checks.spot_checks.items import Item, Items
+from checks.spot_checks.items import Items, Seen
+from checks.spot_checks.recognising import Drawn, renumbered, tell_apart, with_shared_keys
 from checks.spot_checks.settings import SpotCheck
 from monitor.problems import Reader
 from monitor.spot_checks.timing import items_since, next_draw
 from monitor.store import Store
 from monitor.store import items as stored
-from monitor.store.items import Case
+from monitor.store.items import IS_OPEN, Case
 from monitor.store.tables import Draw, ItemRow, SpotCheckRow
+
+_IS_COUNTED = col(ItemRow.counted).is_not(None)
 
 
 @dataclass
@@ -31,55 +35,89 @@ class SourceSupply:
             since = items_since(session, row, self.check, self.reader.settings, self.now)
             self._seen = stored.identities_seen(session, row.id)
             self._latest_draw = stored.latest_draw(session)
-        return self._read(since, self._seen if row.basis == self._basis() else None)
+        items = self._read(since, self._seen if row.last_draw else None)
+        if row.last_draw and (shared := with_shared_keys(items.all)):
+            with self.store.reading() as session:
+                tell_apart(shared, stored.drawn_among(session, row.id, shared))
+        return items
 
     def everything(self, at_hand: Items) -> Items:
         """Every item, however old."""
-        is_whole = self.reader.settings.sources[at_hand.reading.source].read_whole
-        return at_hand if is_whole else self._read(None, None)
+        return at_hand if self._source.read_whole else self._read(None, None)
 
     def open_cases(
         self, session: Session, row: SpotCheckRow, items: Items, *, only_due: bool
     ) -> list[Case]:
+        if self._has_other_keys(row):
+            for was, same in renumbered(items.all, self._judged(session, row)):
+                stored.keep_as_now(session, was.id, same, items.columns)
         kept = stored.open_items(session, row.id, self.now if only_due else None)
         listed = {item.identity: item for item in items.all} if kept else {}
         cases = []
         for checked, identity, at, cells in kept:
-            item: Item | None = listed.get(identity)
-            if item is None or item.in_scope is False:
+            if item := listed.get(identity):
+                items.keep(item)
+                item.at = item.at if item.written else at
+                if self.check.ask and checked.cause == "waiting":
+                    # The question is about what the automation has written by now.
+                    stored.keep_as_now(session, checked.id, item, items.columns)
+            else:
                 then = Row(json.loads(cells), checked.row_number, link=checked.item_link)
                 item = items.remembered(identity, then, at)
-            elif item.written is None:
-                item.at = at
+            if item:
+                item.last_verdict = checked.verdict
             cases.append(Case(checked, item))
         return cases
 
     def pool(self, session: Session, row: SpotCheckRow, items: Items) -> Pool:
-        not_before: datetime | None
-        if row.basis != self._basis():
-            # Under other key columns old rows look new, so those already counted are left out.
-            counted = select(func.max(Draw.at)).join(ItemRow).where(Draw.spot_check_id == row.id)
-            counted_until = session.exec(counted.where(col(ItemRow.counted).is_not(None))).one()
-            not_before = max(filter(None, [self.now - self.check.look_back, counted_until]))
-            row.basis, row.reaches_back = self._basis(), not_before
-        else:
-            source = self.reader.settings.sources[items.reading.source]
-            # Only a source that is read whole showed us all its old rows the first time.
-            not_before = None if source.read_whole else row.reaches_back
         self._seen |= stored.identities_seen(session, row.id, after_draw=self._latest_draw)
-        return pool_of(items, self._seen, not_before)
+        if row.basis == self._keys + self._scope:
+            # Only a source that is read whole showed us all its old rows the first time.
+            return pool_of(items, self._seen, None if self._source.read_whole else row.reaches_back)
+        # Under other settings old rows look new, and are not to be taken for backdated ones.
+        not_before = (row.last_draw or self.now) - self.check.look_back
+        judged = set()
+        if self._has_other_keys(row):
+            counted = select(func.max(Draw.at)).join(ItemRow).where(Draw.spot_check_id == row.id)
+            counted_until = session.exec(counted.where(_IS_COUNTED)).one()
+            not_before = max(not_before, counted_until or not_before)
+            judged = {was.identity for was in self._judged(session, row)}
+        row.basis, row.reaches_back = self._keys + self._scope, not_before
+        pool = pool_of(items, self._seen, not_before)
+        if not judged:
+            return pool
+        return Pool([item for item in pool.items if item.identity not in judged], pool.seen)
 
     def next_draw(self, session: Session, row: SpotCheckRow) -> datetime:
         return next_draw(self.check, self.reader.settings, row.draw_at, self.now)
 
-    def _basis(self) -> str:
-        source = self.reader.settings.sources[self.check.items or self.check.record or ""]
-        zone = source.conventions.timezone
-        return json.dumps([item_columns_of(self.check.match), source.time_column, str(zone)])
+    @property
+    def _source(self) -> Source:
+        return self.reader.settings.sources[self.check.items or self.check.record or ""]
 
-    def _read(self, since: datetime | None, seen: set[int] | None) -> Items:
+    @property
+    def _keys(self) -> str:
+        """The settings that identities rest on."""
+        source, match = self._source, _as_written(self.check, "match")
+        conventions = source.conventions
+        return json.dumps(
+            [match, source.time_column, conventions.locale, str(conventions.timezone)]
+        )
+
+    @property
+    def _scope(self) -> str:
+        """The settings that say which rows are items."""
+        return _as_written(self.check, "where") + _as_written(self._source, "where")
+
+    def _has_other_keys(self, row: SpotCheckRow) -> bool:
+        return row.last_draw is not None and not row.basis.startswith(self._keys)
+
+    def _judged(self, session: Session, row: SpotCheckRow) -> list[Drawn]:
+        return stored.drawn_before(session, row.id, IS_OPEN | _IS_COUNTED)
+
+    def _read(self, since: datetime | None, seen: Seen | None) -> Items:
         check = self.check
-        with self.reader.using(check.items or check.record or "") as source:
+        with self.reader.using(self._source.name) as source:
             if check.items:
                 request = Request(self.now, [] if check.ask else check.item_columns, since)
             else:
@@ -89,3 +127,7 @@ class SourceSupply:
             if reading.incomplete:
                 raise CannotCheck(reading.incomplete)
             return Items(check, reading, seen, self.now)
+
+
+def _as_written(section: Section, setting: str) -> str:
+    return section.model_dump_json(include={setting}, exclude_defaults=True)

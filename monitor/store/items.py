@@ -16,10 +16,13 @@ from checks.rules import Difference
 from checks.spot_checks.drawing import Pool
 from checks.spot_checks.extras import ASKED_FOR
 from checks.spot_checks.items import Item, Items
+from checks.spot_checks.recognising import Drawn
 from checks.spot_checks.settings import SpotCheck
 from checks.spot_checks.verdicts import COUNTED, WRONG, CheckedItem, Judgement, Role, Verdict
 from monitor.store.sqlite import insert_many, stamp, update_many
 from monitor.store.tables import Draw, ItemRow, Reread, RuleSet, SpotCheckRow, VerdictRow
+
+_MOST_IN_A_QUERY = 30_000
 
 DIFFERENCES = TypeAdapter(list[Difference])
 IS_OPEN = col(ItemRow.look_at).is_not(None)
@@ -75,10 +78,36 @@ def rule_set_id(session: Session, check: SpotCheck) -> int:
     return row.id
 
 
-def identities_seen(session: Session, spot_check_id: int, after_draw: int = 0) -> set[int]:
-    later = select(Draw.seen).where(Draw.spot_check_id == spot_check_id, Draw.id > after_draw)
-    packed = b"".join(session.exec(later))
-    return set(struct.unpack(f"<{len(packed) // 8}q", packed))
+def identities_seen(
+    session: Session, spot_check_id: int, after_draw: int = 0
+) -> dict[int, datetime]:
+    """Each with the time of the draw that first saw it."""
+    later = [Draw.spot_check_id == spot_check_id, Draw.id > after_draw]
+    seen: dict[int, datetime] = {}
+    for at, packed in session.exec(select(Draw.at, Draw.seen).where(*later)):
+        seen |= dict.fromkeys(struct.unpack(f"<{len(packed) // 8}q", packed), at)
+    return seen
+
+
+def drawn_before(session: Session, spot_check_id: int, *conditions: Any) -> list[Drawn]:
+    kept = select_columns(*(getattr(ItemRow, name) for name in Drawn._fields))
+    query = kept.where(col(ItemRow.spot_check_id) == spot_check_id, ~IS_EXTRA, *conditions)
+    return [Drawn(*row) for row in session.connection().execute(query)]
+
+
+def drawn_among(session: Session, spot_check_id: int, items: Sequence[Item]) -> dict[int, Drawn]:
+    identities = [item.identity for item in items]
+    return {
+        each.identity: each
+        for start in range(0, len(identities), _MOST_IN_A_QUERY)
+        for some in [identities[start : start + _MOST_IN_A_QUERY]]
+        for each in drawn_before(session, spot_check_id, col(ItemRow.identity).in_(some))
+    }
+
+
+def keep_as_now(session: Session, id_: int, item: Item, columns: Sequence[str]) -> None:
+    now_so = (item.identity, _cells(item.row.cells, columns), id_)
+    update_many(session, ItemRow, "identity, cells", [now_so])
 
 
 def latest_draw(session: Session) -> int:

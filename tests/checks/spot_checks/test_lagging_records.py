@@ -16,7 +16,7 @@ MINUTE = timedelta(minutes=1)
 @pytest.mark.parametrize(("is_export", "until"), [(True, None), (False, NOW + MINUTE)])
 def test_a_record_that_is_behind_is_called_an_export_only_if_it_is_one(is_export, until):
     check = SpotCheck(items="leads", record="crm", match={"email": "email"}, wait="0s")
-    items = Items(check, Reading("leads", ["email"], [Row({"email": "a@b.co"})], NOW), set(), NOW)
+    items = Items(check, Reading("leads", ["email"], [Row({"email": "a@b.co"})], NOW), {}, NOW)
     record, chance = Reading("crm", ["email"], [], NOW - MINUTE), Chance(check.wait, None, UTC)
     judge = Judge(check, items, record, chance, About("tag", UTC), (), NOW, is_export)
     said = judge.verdict_on(items.all[0])
