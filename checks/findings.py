@@ -50,6 +50,8 @@ class Finding:
     """How many runs in a row an unknown finding stands for."""
     once: bool = False
     """Told one time, with neither reminders nor a recovery."""
+    explains: tuple[str, ...] = ()
+    """Causes that this story covers, and that therefore need no message of their own."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,6 +7,7 @@ from enum import StrEnum
 
 MOST_ERROR_TEXT = 10_000
 MOST_RUN_ID = 200
+SWITCHED_OFF = "switched_off"
 
 
 class Signal(StrEnum):
@@ -54,3 +55,5 @@ class RunReading:
     """Why good runs may not show here, with the cure. While set, silence is never blamed."""
     warnings: Sequence[str] = ()
     """Advice for `doctor`, which changes no verdict."""
+    signs_of_life: Sequence[datetime] = ()
+    """Earlier moments of runs that wrote many rows. They fill slots, and are no runs themselves."""

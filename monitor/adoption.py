@@ -7,7 +7,7 @@ from sqlmodel import Session, SQLModel, col, delete, select, update
 from monitor.alerts.delivery import retry_at_once
 from monitor.alerts.incidents import drop_incident, open_incidents
 from monitor.heartbeats import heartbeat_of, load_timelines, save_timelines
-from monitor.pulling import is_pulled
+from monitor.pulling import is_pulled, read_time
 from monitor.routines import make_appointments
 from monitor.settings import Settings
 from monitor.spot_checks.timing import keep_schedule
@@ -51,6 +51,8 @@ def _watch_heartbeats(session: Session, settings: Settings, now: datetime, retry
             row.read_at = None
         elif row.read_at is None or (retrying and (watch.unreadable or not watch.read_until)):
             row.read_at = now
+        else:
+            row.read_at = min(row.read_at, read_time(timelines[name], settings, now))
 
 
 def _rename(session: Session, old: str, new: str, now: datetime) -> None:

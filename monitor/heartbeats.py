@@ -7,11 +7,11 @@ from pydantic import TypeAdapter
 from sqlmodel import Session, col, delete, select
 
 from checks.heartbeats.settings import Heartbeat
-from checks.heartbeats.stories import findings_of
+from checks.heartbeats.stories import findings_of, subject_of
 from checks.heartbeats.timeline import Circumstances, Timeline
 from checks.heartbeats.watch import Outcome, Watch
 from checks.runs import RunEvent
-from monitor.alerts.incidents import report_findings
+from monitor.alerts.incidents import drop_incident, report_findings
 from monitor.presence import tell_of_absence
 from monitor.settings import Settings
 from monitor.store import runs
@@ -85,9 +85,7 @@ def load_timelines(
         timing = _timing(heartbeat, settings)
         if watch.timing != timing:
             watch.timing = timing
-            watch.bookmark, watch.read_until = "", None
-            watch.trouble, watch.blind, watch.unreadable = None, None, False
-            timeline.start_from(now)
+            timeline.follow_edit(now)
     return timelines
 
 
@@ -107,6 +105,8 @@ def save_timelines(
         row.judge_at = min([*limits, *pause_ends], default=None)
         session.add(row)
         runs.save_runs(session, name, timeline.changed.values())
+        if timeline.is_let_off:
+            drop_incident(session, subject_of(name), now)
         findings += findings_of(timeline, settings.about(name), now)
     report_findings(session, settings, findings, now)
     return rows

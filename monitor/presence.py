@@ -11,7 +11,7 @@ from checks.words import listed, moment_in_words
 from monitor.alerts.incidents import post
 from monitor.alerts.wording import message_of
 from monitor.settings import Settings
-from monitor.store.absences import latest_uptime
+from monitor.store.absences import is_watching, latest_uptime
 from monitor.store.tables import Uptime
 
 WORTH_MENTIONING = timedelta(minutes=2)
@@ -31,7 +31,7 @@ def tell_of_absence(
 ) -> None:
     """Once for each absence that was long, or that hid the runs of the `unseen` automations."""
     latest = session.exec(select(Uptime).order_by(col(Uptime.id).desc()).limit(2)).all()
-    if len(latest) < 2 or latest[0].absence_told:
+    if len(latest) < 2 or latest[0].absence_told or not is_watching(session, now):
         return
     left, back = latest[1].end, latest[0].start
     if back - left < WORTH_MENTIONING and not unseen:

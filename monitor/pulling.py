@@ -1,11 +1,12 @@
 """Reads the sources that a heartbeat depends on: its runs, and the items that should cause one."""
 
 import contextlib
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from checks.conventions import Period
 from checks.heartbeats.logs import runs_in
-from checks.heartbeats.polling import next_read
+from checks.heartbeats.polling import next_read, one_run
 from checks.heartbeats.settings import Heartbeat
 from checks.heartbeats.timeline import Timeline
 from checks.heartbeats.watch import Watch
@@ -27,15 +28,12 @@ def is_pulled(heartbeat: Heartbeat) -> bool:
     return bool(heartbeat.source or heartbeat.after)
 
 
-def poll_of(heartbeat: Heartbeat, settings: Settings) -> timedelta:
+def read_time(timeline: Timeline, settings: Settings, now: datetime) -> datetime:
+    heartbeat = timeline.heartbeat
     sources = [settings.sources[name] for name in (heartbeat.source, heartbeat.after) if name]
-    return heartbeat.poll or max(source.usual_poll for source in sources)
-
-
-def has_news(heartbeat: Heartbeat, settings: Settings) -> bool:
-    """Whether its sources can show errors or new items between deadlines."""
-    keeps_runs = heartbeat.source and settings.sources[heartbeat.source].keeps_runs
-    return bool(keeps_runs or heartbeat.status or heartbeat.error or heartbeat.after)
+    poll = heartbeat.poll or max(source.usual_poll for source in sources)
+    has_news = sources[0].keeps_runs or heartbeat.status or heartbeat.error or heartbeat.after
+    return next_read(timeline, poll, has_news=bool(has_news), now=now)
 
 
 def pull(store: Store, settings: Settings, name: str, now: datetime) -> None:
@@ -49,8 +47,7 @@ def pull(store: Store, settings: Settings, name: str, now: datetime) -> None:
         timeline = load_timelines(session, settings, [name], events, now)[name]
         take_in(timeline, arrivals, reading, now)
         row = save_timelines(session, settings, {name: timeline}, now)[name]
-        poll, news = poll_of(heartbeat, settings), has_news(heartbeat, settings)
-        row.read_at = next_read(timeline, poll, has_news=news, now=now)
+        row.read_at = read_time(timeline, settings, now)
         reader.save(session, name, "heartbeat", now)
 
 
@@ -75,7 +72,12 @@ def read_for(
             else:
                 columns = [name for name in (heartbeat.status, heartbeat.error) if name]
                 rows = reader.read(source, Request(now, columns, since))
-                reading = runs_in(rows, heartbeat.status, heartbeat.error, since)
+                apart = one_run(heartbeat.timetable(reader.settings.timezone), now)
+                reading = runs_in(rows, heartbeat.status, heartbeat.error, since, apart)
+                if watch.last_run and reading.events and reading.events[-1].at < since:
+                    # Long since counted, though its id may have expired.
+                    news = [event for event in reading.events if event.at > watch.last_run]
+                    reading = replace(reading, events=news)
             for event in reading.events:
                 event.text = without_secrets(event.text)
             if reading.blind:

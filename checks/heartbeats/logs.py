@@ -15,7 +15,7 @@ from checks.values import column_conventions, is_blank, read_period
 from checks.words import count_of, quoted
 
 ONE_RUN = timedelta(minutes=5)
-"""Rows this close together were written by the same run."""
+"""Rows this close together were written by the same run, unless runs are due more often."""
 
 # Not plain "run", which in a sheet is as often the job's name: every row would be one run.
 _RUN_IDS = ("runid", "executionid", "rid", "zaprunid")
@@ -41,20 +41,30 @@ class _Log:
     warnings: Sequence[str] = ()
 
 
-def runs_in(reading: Reading, status: str | None, error: str | None, since: datetime) -> RunReading:
+def runs_in(
+    reading: Reading,
+    status: str | None,
+    error: str | None,
+    since: datetime,
+    one_run: timedelta = ONE_RUN,
+) -> RunReading:
     """The runs from `since` on, and the newest one however old."""
     status, error = (name and find_column(name, reading) for name in (status, error))
     log = _timed(reading, reading.time_column) if reading.time_column else _last_change(reading)
-    doubt = None
+    doubt, signs = None, []
     if status or error:
         events, doubt = _logged_runs(reading, log.entries, status, error, since)
     else:
-        events = _signs_of_life(reading, log.entries)
+        events = _bursts(reading, log.entries, one_run)
+        signs = list(
+            {each.at for each in log.entries if each.at >= since and not each.is_whole_day}
+        )
     return RunReading(
         [event for event in events[:-1] if event.at >= since] + events[-1:],
         reading.as_of,
         blind=reading.incomplete or log.blind or doubt,
         warnings=log.warnings,
+        signs_of_life=signs,
     )
 
 
@@ -122,10 +132,10 @@ def _moment(period: Period, now: datetime) -> datetime:
     return min(period.end - timedelta(seconds=1), now) if _is_whole_day(period) else period.start
 
 
-def _signs_of_life(reading: Reading, entries: Sequence[_Entry]) -> list[RunEvent]:
+def _bursts(reading: Reading, entries: Sequence[_Entry], one_run: timedelta) -> list[RunEvent]:
     bursts: list[list[_Entry]] = []
     for entry in entries:
-        if not bursts or not _same_run(bursts[-1][-1], entry):
+        if not bursts or not _same_run(bursts[-1][-1], entry, one_run):
             bursts.append([])
         bursts[-1].append(entry)
     events = []
@@ -141,10 +151,10 @@ def _signs_of_life(reading: Reading, entries: Sequence[_Entry]) -> list[RunEvent
     return events
 
 
-def _same_run(earlier: _Entry, later: _Entry) -> bool:
+def _same_run(earlier: _Entry, later: _Entry, one_run: timedelta) -> bool:
     if earlier.is_whole_day or later.is_whole_day:
         return earlier.period == later.period
-    return later.at - earlier.at <= ONE_RUN
+    return later.at - earlier.at <= one_run
 
 
 def _logged_runs(

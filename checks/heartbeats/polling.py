@@ -2,9 +2,19 @@
 
 from datetime import datetime, timedelta
 
+from checks.heartbeats.logs import ONE_RUN
 from checks.heartbeats.timeline import Timeline
+from checks.schedules import Timetable
 
 SLOWEST_WHILE_SILENT = timedelta(hours=1)
+
+
+def one_run(timetable: Timetable | None, now: datetime) -> timedelta:
+    """How far apart two rows of the same run may be."""
+    if timetable is None:
+        return ONE_RUN
+    due = timetable.next_after(now)
+    return min(ONE_RUN, (timetable.every or timetable.next_after(due) - due) / 2)
 
 
 def next_read(timeline: Timeline, poll: timedelta, *, has_news: bool, now: datetime) -> datetime:

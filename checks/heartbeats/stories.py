@@ -1,12 +1,13 @@
 """What a heartbeat has to tell the owner."""
 
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from checks.durations import duration_in_words
 from checks.findings import About, Detail, Finding, State, Story
 from checks.heartbeats.timeline import Timeline
 from checks.heartbeats.watch import Pulse, Run, Watch
-from checks.runs import Trouble
+from checks.runs import SWITCHED_OFF, Trouble
 from checks.words import count_of
 
 SILENCE = "silence"
@@ -52,40 +53,60 @@ def findings_of(timeline: Timeline, about: About, now: datetime) -> list[Finding
     pulse, watch = timeline.pulse(now), timeline.watch
     if pulse is Pulse.PAUSED:
         return []
-    told: list[tuple[State, str, Story]] = []
-    if pulse in (Pulse.SILENT, Pulse.FAILING):
-        if (
-            watch.trouble
-            or watch.missed
-            or watch.failures >= timeline.heartbeat.failures_before_alert
-        ):
-            told.append(_problem(timeline, watch, about))
-    else:
-        if timeline.lapse:
-            told.append(_problem(timeline, timeline.lapse, about))
-        # When a source hides its runs, that source's own incident says so.
-        if watch.unknown and not timeline.heartbeat.source:
-            told.append((State.UNKNOWN, "unseen", _unseen(timeline, about)))
-        elif pulse is not Pulse.UNKNOWN and not watch.missed:
-            told.append((State.FINE, "", _recovered(watch, about)))
-    return [
-        Finding(subject_of(about.name), state, cause, story, (about.name,), times=watch.unknown)
-        for state, cause, story in told
-    ]
+    is_wrong = pulse in (Pulse.SILENT, Pulse.FAILING)
+    if is_wrong and (watch.missed or _has_failed(timeline, watch) or _is_off(watch)):
+        return [_problem(timeline, watch, about)]
+    findings = [_problem(timeline, timeline.lapse, about)] if timeline.lapse else []
+    if watch.trouble:
+        findings.append(_problem(timeline, watch, about))
+    # When a source hides its runs, that source's own incident says so.
+    elif watch.unknown and not (is_wrong or timeline.heartbeat.source):
+        unseen = _finding(about, State.UNKNOWN, "unseen", _unseen(timeline, about))
+        findings.append(replace(unseen, times=watch.unknown))
+    elif not (is_wrong or pulse is Pulse.UNKNOWN or watch.missed):
+        findings.append(_finding(about, State.FINE, "", _recovered(watch, about)))
+    return findings
 
 
 def problem_story(timeline: Timeline, about: About) -> Story:
-    return _problem(timeline, timeline.watch, about)[2]
+    return _problem(timeline, timeline.watch, about).story
 
 
-def _problem(timeline: Timeline, watch: Watch, about: About) -> tuple[State, str, Story]:
-    if watch.trouble:
-        return State.WRONG, watch.trouble.cause, _troubled(timeline, watch.trouble, about)
-    if watch.missed or watch.last_failure is None:
-        return State.WRONG, SILENCE, _silent(timeline, watch, about)
-    failure = watch.last_failure
-    least, limit = timeline.heartbeat.min_items, timeline.longest_run
-    return State.WRONG, failure.cause, failure_story(failure, about, watch.failures, least, limit)
+def _finding(about: About, state: State, cause: str, story: Story) -> Finding:
+    return Finding(subject_of(about.name), state, cause, story, (about.name,))
+
+
+def _has_failed(timeline: Timeline, watch: Watch) -> bool:
+    return watch.failures >= timeline.heartbeat.failures_before_alert
+
+
+def _is_off(watch: Watch) -> bool:
+    return watch.trouble is not None and watch.trouble.cause == SWITCHED_OFF
+
+
+def _problem(timeline: Timeline, watch: Watch, about: About) -> Finding:
+    """The gravest thing that is wrong, with what else the owner needs in order to mend it."""
+    trouble, failure = watch.trouble, watch.last_failure
+    if trouble and (_is_off(watch) or not (watch.missed or _has_failed(timeline, watch))):
+        cause, story = trouble.cause, _troubled(timeline, trouble, about)
+        explains = [SILENCE] if _is_off(watch) else []
+        if failure and _is_off(watch):
+            story = replace(story, details=failure_story(failure, about).details + story.details)
+            explains.append(failure.cause)
+    else:
+        if watch.missed or failure is None:
+            cause, story = SILENCE, _silent(timeline, watch, about)
+        else:
+            least, limit = timeline.heartbeat.min_items, timeline.longest_run
+            cause, story = (
+                failure.cause,
+                failure_story(failure, about, watch.failures, least, limit),
+            )
+        explains = [trouble.cause] if trouble else []
+        if trouble:
+            also = Detail("Also", (trouble.happened, trouble.cure))
+            story = replace(story, details=(*story.details, also))
+    return replace(_finding(about, State.WRONG, cause, story), explains=tuple(explains))
 
 
 def _should_run(timeline: Timeline) -> str:
@@ -173,7 +194,7 @@ def _both_ends(text: str) -> str:
 
 
 def _troubled(timeline: Timeline, trouble: Trouble, about: About) -> Story:
-    off = trouble.cause == "switched_off"
+    off = trouble.cause == SWITCHED_OFF
     return Story(
         f"{about.name} is switched off" if off else f"{about.name} needs attention",
         about.expected(_should_run(timeline)),

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta, tzinfo
 from checks.conventions import Period
 from checks.heartbeats.settings import Heartbeat
 from checks.heartbeats.watch import Outcome, Pulse, Run, Watch
-from checks.runs import RunEvent, RunReading, Signal
+from checks.runs import SWITCHED_OFF, RunEvent, RunReading, Signal
 from checks.schedules import working_deadline
 
 # Being off excuses a missed ping once it covers this share of the run's window, or this long,
@@ -48,6 +48,12 @@ class Timeline:
         self.changed: dict[int, Run] = {}
         self.lapse: Watch | None = None
         """How things stood when a run first cleared a problem, which must not go untold."""
+        self.is_let_off = False
+        """An edit has ended its problem, which is no recovery."""
+
+    @property
+    def expects_runs(self) -> bool:
+        return bool(self.timetable or self.heartbeat.after)
 
     @property
     def deadline(self) -> datetime | None:
@@ -63,8 +69,7 @@ class Timeline:
     def error_limit(self) -> datetime | None:
         """When to let go of a failure that no success will ever clear, so that the next is told."""
         watch = self.watch
-        only_errors = not (watch.last_success or self.timetable or self.heartbeat.after)
-        if only_errors and watch.last_failure:
+        if watch.last_failure and not (watch.last_success or self.expects_runs):
             return watch.last_failure.at + ERRORS_OVER_AFTER
         return None
 
@@ -76,6 +81,21 @@ class Timeline:
     def start_from(self, moment: datetime) -> None:
         """Expect the first run after `moment`."""
         self._expect(self.timetable.next_after(moment) if self.timetable else None)
+
+    def follow_edit(self, now: datetime) -> None:
+        """Count from now, and let go of what the new settings no longer ask for."""
+        watch, source = self.watch, self.heartbeat.source
+        if not self.expects_runs:
+            self.is_let_off = bool(watch.missed or watch.unknown)
+            watch.missed = watch.unknown = 0
+            if not source and (watch.due or watch.source):
+                self.is_let_off, watch.failures, watch.last_failure = True, 0, None
+        if source != watch.source:
+            self.is_let_off |= watch.trouble is not None
+            watch.source, watch.bookmark, watch.read_until = source, "", None
+            watch.trouble = watch.blind = None
+        watch.unreadable &= bool(source or self.heartbeat.after)
+        self.start_from(now)
 
     def take(self, event: RunEvent, *, pulled: bool = False) -> None:
         self.pass_time(event.at)
@@ -94,9 +114,14 @@ class Timeline:
         watch.trouble, watch.blind = reading.trouble, reading.blind
         if is_history:
             watch.due = None
+        signs = sorted(reading.signs_of_life, reverse=True)
         for event in sorted(reading.events, key=lambda event: event.at):
+            while signs and signs[-1] < event.at:
+                self.pass_time(sign := signs.pop())
+                self._fill_slot(sign)
             self.take(event, pulled=True)
         if is_history:
+            self._let_go_of_errors(reading.as_of)
             self.lapse = None
             self.start_from(watch.last_run or watch.since)
             self._fill_slot(watch.last_run or watch.since)
@@ -120,8 +145,7 @@ class Timeline:
             until = min(until, watch.read_until or watch.since)
         while (limit := self.run_limit) and limit <= until:
             self._overrun(limit)
-        if (limit := self.error_limit) and limit <= until:
-            watch.failures, watch.last_failure = 0, None
+        self._let_go_of_errors(until)
         for _ in range(MOST_SLOTS_AT_ONCE):
             if watch.due is None or watch.due + self.heartbeat.grace > until:
                 return
@@ -132,12 +156,12 @@ class Timeline:
         watch = self.watch
         if any(pause.start <= now < pause.end for pause in self.around.pauses):
             return Pulse.PAUSED
-        if watch.trouble:
-            return Pulse.SILENT if watch.trouble.cause == "switched_off" else Pulse.FAILING
+        if watch.trouble and watch.trouble.cause == SWITCHED_OFF:
+            return Pulse.SILENT
         back = watch.last_run and watch.last_missed and watch.last_run > watch.last_missed
         if watch.missed and not (self.running and back):
             return Pulse.SILENT
-        if watch.failures:
+        if watch.failures or watch.trouble:
             return Pulse.FAILING
         overdue_but_unread = self.deadline is not None and self.deadline <= now
         if watch.unknown or watch.unreadable or overdue_but_unread:
@@ -204,11 +228,22 @@ class Timeline:
             watch.last_failure = replace(run)
         elif watch.last_failure and run.at < watch.last_failure.at:
             return
+        elif watch.missed and run.at < watch.last_run:
+            return  # It showed up late, and says nothing of the silence that came after it.
         else:
-            if watch.missed or watch.failures >= self.heartbeat.failures_before_alert:
-                self.lapse = self.lapse or replace(watch)
-            watch.failures, watch.last_failure, watch.last_success = 0, None, run.at
+            self._clear_failures()
+            watch.last_success = max(run.at, watch.last_success or run.at)
         watch.missed = watch.unknown = 0
+
+    def _let_go_of_errors(self, until: datetime) -> None:
+        if (limit := self.error_limit) and limit <= until:
+            self._clear_failures()
+
+    def _clear_failures(self) -> None:
+        watch = self.watch
+        if watch.missed or watch.failures >= self.heartbeat.failures_before_alert:
+            self.lapse = self.lapse or replace(watch)
+        watch.failures, watch.last_failure = 0, None
 
     def _overrun(self, limit: datetime) -> None:
         run = self._keep(self.running.pop(next(iter(self.running))))
@@ -225,14 +260,18 @@ class Timeline:
         if watch.due is None or watch.opens is None:
             return False
         if timetable and timetable.every:
-            self.start_from(watch.last_run)
+            self._expect(max(watch.due, timetable.next_after(watch.last_run)))
             return False  # Its finish moves the next one on again.
         if at < watch.opens:
             return False
         # With a grace longer than the gap, a skipped slot would otherwise put every later
         # run one slot behind, until months of small skips added up to a false alarm.
+        ahead_of_source = self.heartbeat.source and at > (watch.read_until or watch.since)
         while timetable and timetable.next_after(watch.due) <= at:
-            self._pass_slot(watch.due)
+            if ahead_of_source:
+                self.start_from(watch.due)  # The next read may well show that slot's run.
+            else:
+                self._pass_slot(watch.due)
         self.start_from(watch.due)
         return True
 

@@ -65,6 +65,7 @@ class Watch:
     hears_while_off: bool = False
     """Its runs are written straight to the database, so the daemon being off excuses nothing."""
 
+    source: str | None = None
     read_until: datetime | None = None
     """For a pulled heartbeat, the moment up to which its runs are known."""
     bookmark: str = ""

@@ -12,7 +12,7 @@ from pydantic import AwareDatetime, BaseModel, Field, SecretStr, ValidationError
 from checks.heartbeats.bodies import table_at, text_of
 from checks.heartbeats.wording import safe_link, safe_text
 from checks.readings import CannotCheck, Reading, Request, Row
-from checks.runs import RunEvent, RunReading, Signal, Trouble
+from checks.runs import SWITCHED_OFF, RunEvent, RunReading, Signal, Trouble
 from checks.sources.api import Api
 from checks.sources.replies import Reply, understood
 from checks.sources.source import Source
@@ -270,4 +270,4 @@ def _trouble_with(scenario: _Scenario, link: str | None) -> Trouble | None:
         )
     else:
         return None
-    return Trouble("switched_off", happened, cure, link)
+    return Trouble(SWITCHED_OFF, happened, cure, link)

@@ -61,6 +61,7 @@ def on_finding(incident: Incident, finding: Finding, now: datetime) -> Reason | 
     incident.fine_since = None
     if finding.state is State.UNKNOWN and finding.times < UNKNOWN_TIMES:
         return None
+    incident.causes_told = sorted({*incident.causes_told, *finding.explains})
     if finding.cause in incident.causes_told and not finding.news:
         return None
     return _alert(incident, now)

@@ -6,14 +6,13 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import islice
 
-from checks.heartbeats.polling import next_read
 from checks.heartbeats.settings import Heartbeat
 from checks.heartbeats.timeline import Circumstances, Timeline
 from checks.heartbeats.watch import Watch
 from checks.spot_checks.settings import SpotCheck
 from checks.words import count_of, listed, quoted
 from monitor.doctor.results import Advice
-from monitor.pulling import has_news, is_pulled, poll_of
+from monitor.pulling import is_pulled, read_time
 from monitor.settings import Settings
 from monitor.spot_checks.timing import next_draw
 
@@ -89,10 +88,9 @@ def _polls(heartbeat: Heartbeat, settings: Settings, now: datetime) -> Iterator[
     """When the daemon would read, if every run came on time."""
     timeline = Timeline(heartbeat, Watch(now), [], Circumstances(settings.timezone))
     timeline.start_from(now)
-    poll, news = poll_of(heartbeat, settings), has_news(heartbeat, settings)
     every = timeline.timetable and timeline.timetable.every
     while True:
-        now = next_read(timeline, poll, has_news=news, now=now)
+        now = read_time(timeline, settings, now)
         yield now
         if (due := timeline.watch.due) and due <= now:
             timeline.start_from(now - (now - due) % every if every else now)

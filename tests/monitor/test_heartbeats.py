@@ -2,7 +2,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from checks.runs import RunEvent, Signal
 from monitor.pausing import end_pause, pause_until
+from monitor.store.runs import add_pings
 
 
 def watch(world, *settings, **options):
@@ -278,3 +280,21 @@ def test_a_feed_of_errors_alone_does_not_swallow_next_weeks_error(world):
     world.advance(days=7)
     world.ping("leads", "fail")
     assert slack.titles == ["leads failed", "leads shows no more trouble", "leads failed"]
+
+
+def test_failures_that_passed_before_we_judged_are_told_despite_a_newer_one(world):
+    slack = watch(world, *HOURLY, "failures_before_alert = 2")
+    with world.store.writing() as session:
+        signals = (Signal.FAIL, Signal.FAIL, Signal.SUCCESS, Signal.FAIL)
+        add_pings(session, [("leads", RunEvent(signal, world.now)) for signal in signals])
+    world.work()
+    assert slack.titles == ["leads failed"]
+
+
+def test_a_check_without_the_daemon_does_not_blame_an_old_restart(world):
+    slack = watch(world, *AT_NINE)
+    world.restart(seconds=3)
+    world.switch_off()
+    world.now += timedelta(days=1)
+    world.check()
+    assert (world.state("leads"), slack.titles) == ("unknown", [])

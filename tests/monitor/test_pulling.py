@@ -2,6 +2,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from tests.standins.make import MakeStandIn, log_entry
+from tests.standins.n8n import WORKFLOW, N8nStandIn, execution
 from tests.standins.server import Reply, StandIn
 
 
@@ -147,3 +149,129 @@ def test_an_item_with_no_run_after_it_is_a_dead_trigger(world, log):
     world.ping("leads")
     assert slack.titles[1:] == ["leads has recovered"]
     assert world.runs("leads") == {"ok": 2, "missed": 1}
+
+
+def test_frequent_runs_are_each_counted_however_seldom_we_read(world, log):
+    ran(world, log)
+    slack = watch(world, log, 'schedule = "*/5 * * * *"')
+    log.rows += [{"at": world.ago(minutes=-5 * slot)} for slot in range(1, 13)]
+    world.restart(hours=1)
+    assert (world.runs("leads"), slack.titles[1:]) == ({"ok": 13}, [])
+
+
+def test_a_long_run_read_afterwards_was_on_time_by_its_first_row(world, log):
+    ran(world, log, hours=3)
+    slack = watch(world, log, DAILY)
+    log.rows += [{"at": (NINE + timedelta(minutes=minute)).isoformat()} for minute in range(40)]
+    world.restart(days=1)
+    assert (world.runs("leads"), slack.titles[1:]) == ({"ok": 2}, [])
+
+
+def test_an_error_of_a_feed_is_told_however_late_we_read_it(world, log):
+    ran(world, log, "error", "before we came", days=2)
+    slack = watch(world, log, 'error = "error"')
+    ran(world, log, "error", "CRM said no", minutes=-5)
+    world.restart(days=1)
+    assert slack.titles[1:] == ["leads failed", "leads shows no more trouble"]
+    assert "CRM said no" in slack.texts[1]
+
+
+def test_an_expired_error_is_not_news_again(world, log):
+    ran(world, log, "error", "long ago", days=100)
+    slack = watch(world, log, 'error = "error"', 'poll = "12h"')
+    world.advance(days=3)
+    assert (world.runs("leads"), slack.titles) == ({"failed": 1}, [])
+
+
+def test_an_older_run_that_shows_up_late_ends_no_silence(world, log):
+    ran(world, log)
+    slack = watch(world, log, 'schedule = "every 10m"', 'grace = "1m"', 'status = "status"')
+    world.advance(minutes=25)
+    ran(world, log, minutes=26)
+    world.check()
+    assert slack.titles == ["leads has gone silent"]
+    assert world.runs("leads") == {"ok": 2, "missed": 2}
+
+
+def test_an_edited_schedule_counts_from_the_edit_and_hides_no_error(world, log):
+    ran(world, log, hours=5)
+    slack = watch(world, log, *FEED)
+    world.advance(minutes=5)
+    ran(world, log, "error", "CRM said no", minutes=2)
+    ran(world, log, minutes=1)
+    watch(world, log, 'schedule = "every 1m"', *FEED[1:])
+    world.advance(minutes=15)
+    assert slack.titles == ["leads failed", "leads has recovered"]
+
+
+def test_a_shorter_poll_is_in_use_at_once(world, log):
+    slack = watch(world, log, *FEED, 'poll = "12h"')
+    watch(world, log, *FEED, 'poll = "1m"')
+    ran(world, log, "error")
+    world.advance(minutes=1)
+    assert slack.titles == ["leads failed"]
+
+
+def test_an_error_pushed_ahead_of_the_poll_makes_no_miss_and_counts_once(world):
+    with N8nStandIn() as n8n:
+        world.start(f"""
+            [sources.flow]
+            type = "n8n"
+            url = "{n8n.url}/workflow/{WORKFLOW}"
+            token = "{n8n.token}"
+            [automations.leads.heartbeat]
+            source = "flow"
+            schedule = "*/4 * * * *"
+        """)
+        for run, status in enumerate(["success", "success", "error"], 1):
+            world.advance(minutes=4)
+            n8n.hold(execution(run, world.now, status))
+        world.ping("leads", "fail", run_id="3")
+        world.advance(minutes=3)
+    assert world.runs("leads") == {"ok": 2, "failed": 1}
+    assert world.slack.titles == ["leads failed"]
+
+
+@pytest.fixture
+def make(world):
+    with MakeStandIn() as standin:
+        standin.log.append(log_entry("first", world.now))
+        world.start(f"""
+            [sources.orders]
+            type = "make"
+            url = "{standin.url}/123/scenarios/456"
+            token = "{standin.token}"
+            [automations.leads.heartbeat]
+            source = "orders"
+            schedule = "every 1h"
+        """)
+        yield standin
+
+
+def test_held_runs_hide_neither_an_error_nor_a_silence(world, make):
+    make.scenario["dlqCount"] = 1
+    world.advance(minutes=20)
+    make.log.append(log_entry("bad", world.now, 3))
+    world.advance(hours=2)
+    assert world.slack.titles == ["leads needs attention", "leads failed", "leads has gone silent"]
+    assert "1 incomplete run" in world.slack.texts[1]
+
+
+def test_switched_off_by_an_error_is_one_message_with_that_error(world, make):
+    make.log.append(log_entry("bad", world.now, 3, error={"message": "CRM said no"}))
+    make.scenario["isinvalid"] = True
+    world.advance(hours=2)
+    make.scenario["isinvalid"] = False
+    world.advance(minutes=20)
+    make.log.append(log_entry("good", world.now))
+    world.advance(minutes=20)
+    assert world.slack.titles == ["leads is switched off", "leads has recovered"]
+    assert "CRM said no" in world.slack.texts[0]
+
+
+def test_a_heartbeat_taken_out_of_the_settings_neither_nags_nor_recovers(world, make):
+    make.scenario["isActive"] = False
+    world.advance(hours=2)
+    world.start("[automations.leads.heartbeat]")
+    world.advance(days=2)
+    assert (world.slack.titles, world.state("leads")) == (["leads is switched off"], "ok")
