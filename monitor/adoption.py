@@ -4,7 +4,7 @@ from datetime import datetime
 
 from sqlmodel import Session, SQLModel, col, delete, select, update
 
-from monitor.alerts.delivery import retry_at_once
+from monitor.alerts.delivery import forward_stranded, retry_at_once
 from monitor.alerts.incidents import drop_incident, open_incidents
 from monitor.heartbeats import heartbeat_of, load_timelines, save_timelines
 from monitor.pulling import is_pulled, read_time
@@ -13,7 +13,7 @@ from monitor.settings import Settings
 from monitor.spot_checks.timing import keep_schedule
 from monitor.store import Store
 from monitor.store.items import spot_check_row
-from monitor.store.tables import Channel, Incident, Letter, Problem, SpotCheckRow, WatchRow
+from monitor.store.tables import Channel, Incident, Problem, SpotCheckRow, WatchRow
 from monitor.store.tasks import judge_tasks_afresh
 
 
@@ -45,6 +45,8 @@ def adopt_names(store: Store, settings: Settings, now: datetime) -> None:
 def _watch_heartbeats(session: Session, settings: Settings, now: datetime, retrying: bool) -> None:
     watched = {*settings.heartbeats, *session.exec(select(WatchRow.automation))}
     timelines = load_timelines(session, settings, watched, {}, now)
+    for timeline in timelines.values():
+        timeline.follow_clock(now)
     for name, row in save_timelines(session, settings, timelines, now).items():
         watch = timelines[name].watch
         if not is_pulled(heartbeat_of(settings, name)):
@@ -101,10 +103,7 @@ def _forget_removed(session: Session, settings: Settings, now: datetime) -> None
     for incident in open_incidents(session):
         if not _still_exists(settings, incident, troubled):
             drop_incident(session, incident.subject, now)
-    if settings.notify:
-        # A renamed channel's waiting alerts must still reach someone.
-        stranded = [col(Letter.sent_at).is_(None), col(Letter.channel).not_in(settings.notify)]
-        session.exec(update(Letter).where(*stranded).values(channel=next(iter(settings.notify))))
+    forward_stranded(session, settings)
 
 
 def _still_reads(settings: Settings, problem: Problem) -> bool:

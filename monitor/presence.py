@@ -23,7 +23,7 @@ def arrive(session: Session, now: datetime) -> None:
 
 def stay(session: Session, now: datetime, *, stopping: bool = False) -> None:
     if uptime := latest_uptime(session):
-        uptime.end, uptime.stopped = now, stopping
+        uptime.start, uptime.end, uptime.stopped = min(uptime.start, now), now, stopping
 
 
 def tell_of_absence(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from sqlmodel import Session
 
@@ -38,14 +38,15 @@ ROUTINES = {
 def make_appointments(session: Session, settings: Settings, now: datetime) -> None:
     for name, routine in ROUTINES.items():
         schedule, appointment = routine.schedule(settings), session.get(Appointment, name)
-        timing = f"{schedule.text} {settings.timezone}" if schedule else None
-        if appointment and appointment.timing != timing:
+        if schedule:
+            timing = f"{schedule.text} {settings.timezone}"
+            timetable = Timetable(schedule, settings.timezone)
+            # Only a clock that ran ahead can have put it off for longer than this.
+            furthest = timetable.next_after(now + timedelta(minutes=1))
+            if not appointment or appointment.timing != timing or appointment.due > furthest:
+                session.merge(Appointment(name=name, timing=timing, due=timetable.next_after(now)))
+        elif appointment:
             session.delete(appointment)
-            session.flush()
-            appointment = None
-        if schedule and timing and appointment is None:
-            due = Timetable(schedule, settings.timezone).next_after(now)
-            session.add(Appointment(name=name, timing=timing, due=due))
 
 
 def keep_appointment(store: Store, settings: Settings, name: str, now: datetime) -> None:

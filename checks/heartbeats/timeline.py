@@ -97,6 +97,17 @@ class Timeline:
         watch.unreadable &= bool(source or self.heartbeat.after)
         self.start_from(now)
 
+    def follow_clock(self, now: datetime) -> None:
+        """After a clock that ran ahead is put right, wait for no time that it made up."""
+        watch, timetable, soon = self.watch, self.timetable, now + SHORT_RESTART
+        if watch.last_run and watch.last_run > soon:
+            watch.last_run = now
+        if watch.last_failure and watch.last_failure.at > soon:
+            watch.last_failure.at = now
+        # Today's run may have come early, so the next but one can rightly be due.
+        if timetable and watch.due and watch.due > timetable.next_after(timetable.next_after(soon)):
+            self.start_from(now)
+
     def take(self, event: RunEvent, *, pulled: bool = False) -> None:
         self.pass_time(event.at)
         if event.signal is Signal.LOG:

@@ -5,19 +5,27 @@ from datetime import datetime, timedelta
 
 from checks.heartbeats.stories import SILENCE
 from monitor.store.tables import Letter
-from notifiers.notifier import FailedForGood, FailedForNow, Uncertain
+from notifiers.notifier import FailedForGood, FailedForNow, Failure, Uncertain
 
 REPORT = "report"
+BACK_FROM_SILENCE = "back_from_silence"
 MOST_SENT_SINGLY = 3
 OLD_NEWS = timedelta(minutes=10)
 
 # A silence alert waits for others that are about to follow it, but not for long.
 ABOUT_TO_FOLLOW = timedelta(seconds=2)
 LONGEST_GATHERING = timedelta(seconds=30)
-# An outage reaches automations one by one, as each falls due. So only this many silence
-# messages go out in this time, or in the automations' own grace if that is shorter.
+# An outage reaches automations one by one, as each falls due. They come back one by one too.
+# So only this many messages of either go out in this time, or in their grace if that is shorter.
 STORM_MESSAGES = 3
 STORM = timedelta(minutes=15)
+
+
+def is_storm(waiting: Sequence[Letter]) -> bool:
+    """Whether they are all silences, or all returns from silence, and so may share a cause."""
+    kinds = {letter.kind for letter in waiting}
+    is_fresh = not any(letter.maybe_sent for letter in waiting)
+    return is_fresh and kinds in ({SILENCE}, {BACK_FROM_SILENCE})
 
 
 def gather_until(
@@ -27,7 +35,7 @@ def gather_until(
     silences_sent: Sequence[datetime],
     now: datetime,
 ) -> datetime | None:
-    """For silence alerts alone. `next_deadline` is that of a run which is already late."""
+    """For a storm alone. `next_deadline` is that of a run which is already late."""
     if len(silences_sent) >= STORM_MESSAGES:
         calm = sorted(silences_sent)[-STORM_MESSAGES] + min(grace, STORM)
         if calm > now:
@@ -48,16 +56,17 @@ def next_batch(waiting: Sequence[Letter], now: datetime) -> list[Letter]:
         return [waiting[0]]
     if len(alerts) > MOST_SENT_SINGLY or now - alerts[0].written_at > OLD_NEWS:
         return alerts
-    if all(letter.kind == SILENCE for letter in alerts):
-        return alerts
-    return alerts[:1]
+    return alerts if is_storm(alerts) else alerts[:1]
 
 
-def retry_delay(failure: FailedForNow | FailedForGood | Uncertain, failures: int) -> timedelta:
+def retry_delay(failure: Failure, failures: int, failing_for: timedelta) -> timedelta:
     if isinstance(failure, FailedForGood):
         return timedelta(minutes=15)
     # Each uncertain attempt may be one more copy in the owner's inbox.
-    longest = 3_600 if isinstance(failure, Uncertain) else 60 if failures < 60 else 300
+    if isinstance(failure, Uncertain):
+        longest = min(failing_for.total_seconds() + 1, 3_600)
+    else:
+        longest = 60 if failures < 60 else 300
     delay = timedelta(seconds=min(2 ** min(failures - 1, 12), longest))
     if isinstance(failure, FailedForNow) and failure.retry_after:
         return max(delay, min(failure.retry_after, timedelta(days=1)))

@@ -18,13 +18,15 @@ from monitor.clock import Clock
 from monitor.secrets import without_secrets
 from monitor.settings import Settings
 from monitor.store import Store
+from monitor.store.absences import is_watching
 from monitor.store.tables import Channel, Incident, Letter, WatchRow
 from notifiers import Notifier
 from notifiers.message import Envelope
-from notifiers.notifier import Attempt, FailedForGood, FailedForNow, Sent, Uncertain
+from notifiers.notifier import Attempt, FailedForGood, FailedForNow, Failure, Sent, Uncertain
 
 log = logging.getLogger(__name__)
 
+SUMMARY = "summary"
 TELL_OTHERS_AFTER = timedelta(minutes=30)
 _UNSENT = col(Letter.sent_at).is_(None)
 
@@ -60,6 +62,8 @@ def deliver(store: Store, settings: Settings, channel: str, clock: Clock) -> Non
             letter.maybe_sent = True
         attempt = try_sending(settings.notify[channel], envelope)
         with store.writing() as session:
+            if not session.exec(select(Letter.id).filter_by(uid=letter.uid, channel=channel)).all():
+                return  # The channel was taken out of the settings meanwhile.
             session.add(letter)
             if isinstance(attempt, Sent):
                 _mark_sent(session, settings, letter, attempt, clock())
@@ -83,6 +87,25 @@ def retry_at_once(session: Session) -> None:
         trouble.retry_at = None
 
 
+def forward_stranded(session: Session, settings: Settings) -> None:
+    """What waits for a channel that was renamed or removed must reach someone, and only once."""
+    stranded = session.exec(
+        select(Letter).where(_UNSENT, col(Letter.channel).not_in(settings.notify))
+    ).all()
+    if not (stranded and settings.notify):
+        return
+    in_use = set(session.exec(select(Letter.channel).distinct()))
+    heir = min(settings.notify, key=lambda name: name in in_use)
+    for letter in stranded:
+        same = select(Letter).where(Letter.channel == heir, Letter.written_at == letter.written_at)
+        if letter.kind == SUMMARY or any(
+            its.message == letter.message for its in session.exec(same)
+        ):
+            session.delete(letter)
+        else:
+            letter.channel, letter.summary_id = heir, None
+
+
 def _waiting(session: Session, channel: str) -> Sequence[Letter]:
     return session.exec(
         select(Letter)
@@ -98,8 +121,8 @@ def _carried_by(session: Session, summary: Letter) -> Sequence[Letter]:
 def _gathering(
     session: Session, settings: Settings, waiting: Sequence[Letter], now: datetime
 ) -> datetime | None:
-    if any(letter.kind != SILENCE or letter.maybe_sent for letter in waiting):
-        return None
+    if not (batching.is_storm(waiting) and is_watching(session, now)):
+        return None  # With no daemon, nothing would send them later.
     incident = session.get_one(Incident, waiting[0].incident_id)
     heartbeat = settings.heartbeats.get(incident.automations[0])
     next_deadline = select(func.min(WatchRow.deadline)).where(
@@ -107,13 +130,13 @@ def _gathering(
     )
     sent = select(Letter.sent_at).where(
         Letter.channel == waiting[0].channel,
-        Letter.kind == SILENCE,
+        Letter.kind == waiting[0].kind,
         col(Letter.sent_at) > now - batching.STORM,
     )
     return batching.gather_until(
         waiting,
         heartbeat.grace if heartbeat else timedelta(0),
-        session.exec(next_deadline).one(),
+        session.exec(next_deadline).one() if waiting[0].kind == SILENCE else None,
         list(filter(None, session.exec(sent.distinct()))),
         now,
     )
@@ -127,7 +150,7 @@ def _next_letter(session: Session, settings: Settings, channel: str, now: dateti
     summary = Letter(
         uid=uuid4().hex,
         channel=channel,
-        kind="summary",
+        kind=SUMMARY,
         message=asdict(summary_of(batch, settings.timezone)),
         written_at=now,
         incident_id=incidents.pop() if len(incidents) == 1 else None,
@@ -171,18 +194,18 @@ def _postpone(
     session: Session,
     settings: Settings,
     letter: Letter,
-    failure: FailedForNow | FailedForGood | Uncertain,
+    failure: Failure,
     now: datetime,
 ) -> None:
     log.warning('Could not send to "%s": %s', letter.channel, failure.reason)
-    if letter.kind == "summary" and not letter.maybe_sent:
+    if letter.kind == SUMMARY and not letter.maybe_sent:
         # By the next attempt there may be more to say.
         for each in _carried_by(session, letter):
             each.summary_id = None
         session.delete(letter)
     trouble = _note_trouble(session, letter.channel, failure.reason, now)
     trouble.failures += 1
-    trouble.retry_at = now + batching.retry_delay(failure, trouble.failures)
+    trouble.retry_at = now + batching.retry_delay(failure, trouble.failures, now - trouble.since)
     trouble.asked_to_wait = isinstance(failure, FailedForNow) and bool(failure.retry_after)
     if isinstance(failure, FailedForGood) or now - trouble.since >= TELL_OTHERS_AFTER:
         report_findings(session, settings, [_broken(trouble, settings)], now)

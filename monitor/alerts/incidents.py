@@ -11,6 +11,7 @@ from sqlmodel import Session, col, select
 from checks.findings import Finding, State
 from checks.heartbeats.stories import SILENCE
 from monitor.alerts import policy
+from monitor.alerts.batching import BACK_FROM_SILENCE
 from monitor.alerts.policy import Allowance, Reason
 from monitor.alerts.wording import message_for
 from monitor.secrets import without_secrets
@@ -20,6 +21,8 @@ from monitor.store.tables import Incident, Letter
 from notifiers.message import Message
 
 log = logging.getLogger(__name__)
+
+_KINDS = {(SILENCE, Reason.ALERT): SILENCE, (SILENCE, Reason.RECOVERY): BACK_FROM_SILENCE}
 
 
 def open_incidents(session: Session) -> Sequence[Incident]:
@@ -111,7 +114,7 @@ def _act(
         for channel in settings.channels_for(incident.automations)
         if incident.subject != f"channel:{channel}"
     ]
-    kind = SILENCE if reason is Reason.ALERT and incident.cause == SILENCE else reason.value
+    kind = _KINDS.get((incident.cause, reason), reason.value)
     message = message_for(incident, reason, settings.timezone)
     post(session, channels, message, now, kind, incident.id)
 

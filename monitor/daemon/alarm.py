@@ -43,6 +43,13 @@ class Alarm:
             self._has_news = True
             self._ring_at(self._rested_at)
 
+    def mind_the_clock(self) -> None:
+        """After the clock is set back, the scheduler would sleep until it had caught up again."""
+        now = wall_clock()
+        if self._rested_at > now + LONGEST_NAP:
+            self._rested_at = now
+            self._ring_at(now)
+
     def _ring(self) -> None:
         if not self._one_at_a_time.acquire(blocking=False):
             return

@@ -34,7 +34,7 @@ class Loop:
         self, path: Path, settings: Settings, store: Store, clock: Clock, wake: Callable[[], None]
     ) -> None:
         self.path, self.settings, self.store, self.clock = path, settings, store, clock
-        self.workers = Workers(clock, on_finish=self._on_work_finished)
+        self.workers = Workers(on_finish=self._on_work_finished)
         self._wake, self._must_replan = wake, False
         self._next_due: datetime | None = None
         self._edits, self._changes = EditWatcher(path), ChangeDetector(store.path)
@@ -97,7 +97,7 @@ class Loop:
         away = now - self._marked
         if timedelta(0) <= away < MARK_EVERY and not self._failing_since:
             return
-        in_trouble = self.workers.in_trouble(now) if away < ABSENT_AFTER else []
+        in_trouble = self.workers.in_trouble()
         with self.store.writing() as session:
             self._must_replan |= self._changes.changed() or in_trouble != self._in_trouble
             if away >= ABSENT_AFTER:
@@ -111,6 +111,9 @@ class Loop:
         if away >= ABSENT_AFTER:
             self._arrived, self._must_replan = now, True
             agenda.judge(self.store, self.settings, now)
+        elif away <= -ABSENT_AFTER:
+            self._arrived = self._watchdog_due = self._next_due = now
+            adopt(self.store, self.settings, now)
 
     def _take_in_edit(self, now: datetime) -> None:
         settings, finding = reload(self.path, self.settings)

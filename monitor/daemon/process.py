@@ -47,6 +47,7 @@ def run_daemon(path: Path, settings: Settings, store: Store) -> None:
             timeout_graceful_shutdown=3,
         )
     )
+    server.alarm = alarm
     # uvicorn raises the signal again once it has stopped, which would cut our own ending short.
     for stop_signal in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop_signal, server.handle_exit)
@@ -66,9 +67,12 @@ def run_daemon(path: Path, settings: Settings, store: Store) -> None:
 
 
 class _DrowsyServer(uvicorn.Server):
+    alarm: Alarm
+
     async def main_loop(self) -> None:
         """uvicorn's own looks ten times a second at whether to stop, which is not idle."""
         while not await self.on_tick(0):
+            self.alarm.mind_the_clock()
             await asyncio.sleep(0.5)
 
 

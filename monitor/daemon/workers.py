@@ -4,25 +4,23 @@ import logging
 import threading
 import time
 from collections.abc import Callable
-from datetime import datetime, timedelta
-
-from monitor.clock import Clock
 
 log = logging.getLogger(__name__)
 
-REST_AFTER_CRASH = timedelta(seconds=10)
-STUCK_AFTER = timedelta(hours=1)
+# In seconds of the monotonic clock, so that work which the computer slept through is not stuck.
+REST_AFTER_CRASH = 10
+STUCK_AFTER = 3_600
 
 
 class Workers:
-    def __init__(self, clock: Clock, on_finish: Callable[[], None]) -> None:
-        self._clock, self._on_finish = clock, on_finish
-        self._busy: dict[str, tuple[threading.Thread, datetime]] = {}
-        self._crashed: dict[str, datetime] = {}
+    def __init__(self, on_finish: Callable[[], None]) -> None:
+        self._on_finish = on_finish
+        self._busy: dict[str, tuple[threading.Thread, float]] = {}
+        self._crashed: dict[str, float] = {}
 
     def start(self, name: str, work: Callable[[], object]) -> None:
         """Unless it is already under way, or has only just crashed."""
-        now, crashed = self._clock(), self._crashed.get(name)
+        now, crashed = time.monotonic(), self._crashed.get(name)
         if name in self._busy or (crashed and now - crashed < REST_AFTER_CRASH):
             return
         thread = threading.Thread(target=self._do, args=(name, work), name=name, daemon=True)
@@ -32,8 +30,9 @@ class Workers:
     def is_busy(self, name: str) -> bool:
         return name in self._busy
 
-    def in_trouble(self, now: datetime) -> list[str]:
+    def in_trouble(self) -> list[str]:
         """The work that keeps crashing, or never ends."""
+        now = time.monotonic()
         crashing = [
             name for name, at in list(self._crashed.items()) if now - at < 3 * REST_AFTER_CRASH
         ]
@@ -52,7 +51,7 @@ class Workers:
             self._crashed.pop(name, None)
         except Exception:
             log.exception("recordcheck ran into an error in %s, and will try again.", name)
-            self._crashed[name] = self._clock()
+            self._crashed[name] = time.monotonic()
         finally:
             del self._busy[name]
             self._on_finish()

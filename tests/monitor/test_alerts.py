@@ -3,9 +3,11 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from sqlmodel import select
 
+from monitor.adoption import adopt
 from monitor.alerts import delivery
 from monitor.alerts.incidents import acknowledge
 from monitor.store.tables import Letter
+from notifiers.notifier import Uncertain
 from tests.standins.server import DROP, Reply
 
 WEEKLY = '[automations.leads.heartbeat]\nschedule = "every 30d"\n'
@@ -259,3 +261,75 @@ def test_a_removed_automation_is_neither_reminded_of_nor_said_to_recover(world, 
     world.start("")
     world.advance(days=3)
     assert slack.titles == ["leads failed"]
+
+
+def test_many_coming_back_one_by_one_are_gathered_too(world, slack):
+    world.start(fleet(12))
+    world.advance(minutes=80)
+    for number in range(12):
+        world.ping(f"job-{number}")
+        world.advance(minutes=1)
+    world.advance(minutes=5)
+    assert slack.titles[4:] == ["9 problems are over"]
+
+
+def test_without_the_daemon_a_check_holds_nothing_back(world, slack):
+    world.start(fleet(2))
+    world.advance(seconds=1)
+    world.ping("job-1")
+    world.advance(minutes=74, seconds=58)
+    world.switch_off()
+    world.advance(seconds=1)
+    world.check()
+    assert slack.titles == ["job-0 has gone silent"]
+
+
+def test_a_removed_channels_backlog_is_not_replayed_to_one_that_had_it(world, slack, mailroom):
+    world.start(WEEKLY + email(mailroom))
+    mailroom.fault = "451 Try later"
+    world.ping("leads", "fail")
+    world.start(WEEKLY)
+    assert slack.titles == ["leads failed"]
+
+
+def test_a_renamed_channel_gets_its_own_backlog(world, slack, mailroom):
+    world.start(WEEKLY + email(mailroom))
+    mailroom.fault = "451 Try later"
+    world.ping("leads", "fail")
+    mailroom.fault = None
+    world.start(WEEKLY + email(mailroom, "owner"))
+    assert slack.titles == mailroom.subjects == ["leads failed"]
+
+
+def test_a_channel_removed_in_mid_send_leaves_no_fault_behind(world, mailroom, monkeypatch):
+    world.start(WEEKLY + '[automations.leads]\nnotify = ["me"]\n' + email(mailroom))
+
+    def hang_until_removed(*_):
+        adopt(world.store, world.settings.model_copy(update={"notify": {"team": None}}), world.now)
+        return Uncertain("No answer came in time.")
+
+    monkeypatch.setattr(delivery, "try_sending", hang_until_removed)
+    world.ping("leads", "fail")
+    assert world.standing.problems == []
+
+
+def test_one_time_out_after_an_outage_does_not_cost_an_hour(world, slack):
+    world.start(WEEKLY)
+    slack.fault = DOWN
+    world.ping("leads", "fail")
+    world.advance(minutes=8)
+    slack.fault, slack.faults = None, [DROP]
+    world.advance(minutes=11)
+    assert slack.titles == ["leads failed"]
+
+
+def test_a_clock_that_ran_a_year_ahead_does_not_blind_us_for_a_year(world, slack):
+    world.start(fleet(1), top='all_clear = "daily at 18:00"')
+    world.restart(days=365)
+    world.ping("job-0")
+    world.restart(days=-365)
+    world.advance(hours=7)
+    assert slack.titles[-2:] == [
+        "job-0 has gone silent",
+        "recordcheck is watching, and not all is well",
+    ]
