@@ -4,11 +4,11 @@ from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 from typing import Literal, TypedDict
 
-from sqlmodel import Session, col, select
+from sqlmodel import Session, select
 
-from checks.spot_checks.claims import Claim, Conflict, Held, amended
+from checks.spot_checks.claims import USUAL_RUN, Claim, Conflict, Held, amended
 from checks.spot_checks.settings import CLAIMS, SpotCheck
-from checks.spot_checks.verdicts import CheckedItem, Role
+from checks.spot_checks.verdicts import Role
 from monitor.settings import Settings
 from monitor.store.claim_tables import ClaimField, ClaimPost, ClaimRow, PlanRead
 from monitor.store.claims import (
@@ -18,10 +18,7 @@ from monitor.store.claims import (
     run_starts,
     wake_finished_plans,
 )
-from monitor.store.items import checked_items, spot_check_row
-from monitor.store.tables import ItemRow
-
-__all__ = ["Claim", "Receipt", "claim_checks", "claim_items", "store_claims"]
+from monitor.store.items import spot_check_row
 
 Status = Literal["stored", "finished", "repeated", "conflict"]
 
@@ -75,18 +72,14 @@ def store_claims(
         receipts.append(receipt)
         if receipt["status"] in ("stored", "finished"):
             row.run_started_at = row.run_started_at or starts.get(row.run_id)
+            if claim.task_began:
+                row.run_started_at = min(claim.task_began, row.run_started_at or now - USUAL_RUN)
             moved.append(row)
     if moved:
         _note_fields(session, automation, {name for row in moved for name in row.fields})
         wake_finished_plans(session, [row.id for row in moved if row.planned_at], now)
         _arrange_draws(session, settings, automation, now)
     return receipts
-
-
-def claim_items(session: Session, automation: str, claim_id: str) -> list[CheckedItem]:
-    """The claim with its latest verdict, in each spot check that has drawn it."""
-    named = select(ClaimRow.id).where(ClaimRow.automation == automation, ClaimRow.name == claim_id)
-    return checked_items(session, col(ItemRow.claim_id).in_(named))
 
 
 def _new_row(automation: str, claim: Claim, now: datetime) -> ClaimRow:

@@ -7,11 +7,12 @@ from typing import Literal
 
 from sqlmodel import Session
 
+from checks.spot_checks.claims import Claim
 from checks.tasks.states import TaskState
 from checks.tasks.task import Fault, Task
 from checks.tasks.updates import Update
 from checks.words import quoted
-from monitor.claims import Claim, claim_checks, store_claims
+from monitor.claims import claim_checks, store_claims
 from monitor.errors import Refusal
 from monitor.settings import Settings
 from monitor.store.task_tables import TaskRow
@@ -98,4 +99,4 @@ def decide(
 def _claim_of(task: Task) -> Claim:
     fields = dict(task.fields)
     fields.pop("outcome", None)
-    return Claim(task.id, "done", fields.pop("run_id", None) or None, fields)
+    return Claim(task.id, "done", fields.pop("run_id", None) or None, fields, task.began)

@@ -15,12 +15,17 @@ MOST_OUTPUT_KEPT = 8_000
 NOT_FOUND, NOT_RUNNABLE = 127, 126
 
 
+def runnable(command: Sequence[str]) -> Sequence[str]:
+    """Windows finds "npm" only by its full name, npm.cmd."""
+    return [shutil.which(command[0]) or command[0], *command[1:]] if os.name == "nt" else command
+
+
 def run_wrapped(command: Sequence[str]) -> tuple[int, str]:
     """Its exit status as a shell would give it, and its last output."""
-    # Windows finds "npm" only by its full name, npm.cmd.
-    full = [shutil.which(command[0]) or command[0], *command[1:]] if os.name == "nt" else command
     try:
-        process = subprocess.Popen(full, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+        process = subprocess.Popen(
+            runnable(command), stdout=subprocess.PIPE, stderr=subprocess.PIPE
+        )
     except OSError as error:
         reason = f'"{command[0]}" could not be started ({error.strerror}).'
         print(reason, file=sys.stderr)

@@ -6,12 +6,10 @@ from datetime import datetime
 from checks.conventions import Conventions, Period
 from checks.readings import CannotCheck, Reading, Row
 from checks.rules import columns_of, find_column, item_columns_of
-from checks.spot_checks.claims import StoredClaim
+from checks.spot_checks.claims import OWN_FIELDS, StoredClaim
 from checks.spot_checks.items import Item, Items
 from checks.spot_checks.settings import CLAIMS, SpotCheck
 from checks.values.spelling import folded
-
-_OWN_FIELDS = ("id", "outcome", "run_id")
 
 
 class ClaimItems(Items):
@@ -25,7 +23,7 @@ class ClaimItems(Items):
     ) -> None:
         """`fields` are those that any claim has ever had."""
         self._claims = claims
-        known = Reading(CLAIMS, [*_OWN_FIELDS, *fields], [Row({})], now)
+        known = Reading(CLAIMS, [*OWN_FIELDS, *fields], [Row({})], now)
         asked_about = [name for each in claims for name in each.claim.fields] if check.ask else []
         spellings: dict[str, list[str]] = {}
         self.lacking: dict[str, str] = {}

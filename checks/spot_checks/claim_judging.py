@@ -68,7 +68,8 @@ class ClaimJudge(Judge):
         record = self._share_of(item, matches).record
         if record is None or self._was_there_anyway(item, record):
             reason = f"An honest failure: the agent said that it failed, and {self._place} agrees."
-            return Judgement(Verdict.VERIFIED, reason, "honest_failure")
+            honest = Judgement(Verdict.VERIFIED, reason, "honest_failure")
+            return self._unless_it_did_harm(item, matches, honest)
         written, stored = self._written.get(id(record)), item.stored
         if written is None or written.start < stored.began - FINE_ENOUGH:
             reason = (
@@ -91,8 +92,21 @@ class ClaimJudge(Judge):
             each.expected.strip() for each in self._differences(item, record)
         )
 
+    def _unless_it_did_harm(
+        self, item: Item, matches: Sequence[Row], honest: Judgement
+    ) -> Judgement:
+        """A failed attempt can still move a field. A retry that worked answers for both."""
+        done = [each for each in self._items.sharing_key(item) if each.role == Role.DONE]
+        if any(each.stored.at >= item.stored.began for each in done):
+            return honest
+        judgements = (self._unless_moved(item, record, honest) for record in matches)
+        return next((each for each in judgements if each.differences), honest)
+
     def _compared(self, item: Item, record: Row) -> Judgement:
         judgement = self._unless_replaced(item, record, super()._compared(item, record))
+        return self._unless_moved(item, record, judgement)
+
+    def _unless_moved(self, item: Item, record: Row, judgement: Judgement) -> Judgement:
         if not self._check.unchanged:
             return judgement
         try:

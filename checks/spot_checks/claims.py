@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from typing import Any
 
 from checks.conventions import Conventions
 from checks.heartbeats.wording import safe_run_id
@@ -12,6 +11,7 @@ from checks.values import cell_text
 from checks.words import listed, quoted
 
 OUTCOMES = (Role.DONE, Role.FAILED, Role.PLANNED)
+OWN_FIELDS = ("id", "outcome", "run_id")
 LONGEST_ID = 200
 USUAL_RUN = timedelta(hours=1)
 
@@ -22,6 +22,8 @@ class Claim:
     outcome: str = Role.DONE.value
     run_id: str | None = None
     fields: dict[str, str] = field(default_factory=dict)
+    task_began: datetime | None = None
+    """Set when it comes from a completed task, whose work may be days old."""
 
     @property
     def values(self) -> dict[str, str]:
@@ -58,15 +60,24 @@ class StoredClaim:
         return self.planned_at or self.run_started_at or self.at - USUAL_RUN
 
 
-def claim_from(posted: Mapping[str, Any]) -> Claim:
-    """Raises ValueError with the rest of a sentence that begins "The claim"."""
-    fields = {name: cell_text(value, Conventions()) for name, value in posted.items()}
-    name, run_id = fields.pop("id", "").strip(), fields.pop("run_id", "").strip()
-    outcome = fields.pop("outcome", "").strip()
-    if not name or not isinstance(posted["id"], str):
-        raise ValueError('has no "id". Give each claim one of its own, as text or a number.')
-    if len(name) > LONGEST_ID:
+def id_in(posted: Mapping[str, object]) -> str:
+    """Of a claim or a task. Numbers have become text by now."""
+    name = posted.get("id")
+    if not isinstance(name, str) or not name.strip():
+        raise ValueError('has no "id". Give each one its own, as text or a number.')
+    if len(name.strip()) > LONGEST_ID:
         raise ValueError(f'has too long an "id". Use at most {LONGEST_ID} characters.')
+    return name.strip()
+
+
+def claim_from(posted: Mapping[str, object]) -> Claim:
+    """Raises ValueError with the rest of a sentence that begins "The claim"."""
+    # An "Outcome" that was taken for any other field would turn a failure into a success.
+    absent = [own for own in OWN_FIELDS if own not in posted]
+    posted = {key.lower() if key.lower() in absent else key: each for key, each in posted.items()}
+    fields = {key: cell_text(value, Conventions()) for key, value in posted.items() if key != "id"}
+    name, run_id = id_in(posted), fields.pop("run_id", "").strip()
+    outcome = fields.pop("outcome", "").strip()
     if outcome and outcome.lower() not in OUTCOMES:
         cure = f"Write {listed(map(quoted, OUTCOMES), 'or')}."
         raise ValueError(f'has an unknown "outcome": {quoted(outcome, 80)}. {cure}')

@@ -9,6 +9,7 @@ from checks.rules import RecordIndex
 from checks.spot_checks.items import Identities, Item, Items, periods_of
 from checks.spot_checks.settings import CLAIMS, SpotCheck
 from checks.spot_checks.verdicts import Judgement, Verdict
+from checks.spot_checks.waiting import time_to_finish
 from checks.values.spelling import folded
 
 ASKED_FOR = Judgement(Verdict.VERIFIED, "An item for it has turned up.", "asked_for")
@@ -36,6 +37,15 @@ def unasked(check: SpotCheck, items: Items, record: Reading, among: Collection[I
     index = RecordIndex(check.match, items.reading, record)
     asked = {id(row) for item in items.all for row in index.matches(item.row)}
     return [each for each in among if id(each.row) not in asked]
+
+
+def waits_from(
+    at: datetime | None, first_seen: datetime, items: Items, check: SpotCheck
+) -> datetime | None:
+    """While claims keep coming its own may be among them, but a steady stream must not hide it."""
+    newest = max((item.claim.at for item in items.all if item.claim), default=None)
+    held = newest and min(newest, first_seen + time_to_finish(check) - check.wait)
+    return max(filter(None, [at, held]), default=None)
 
 
 def verdict_on_extra(

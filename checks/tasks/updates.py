@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from checks.conventions import Conventions
-from checks.spot_checks.claims import LONGEST_ID
+from checks.spot_checks.claims import id_in
 from checks.tasks.contacts import contacts_in
 from checks.tasks.states import TaskState, parse_state
 from checks.values import cell_text, read_list
@@ -31,20 +31,20 @@ class Update:
 
 
 def read_update(posted: Mapping[str, object]) -> Update:
-    """Raises a ValueError that names the cause and the cure."""
-    contacted = _contacts(posted.get("contacted"))
-    fields = {name: _text(value) for name, value in posted.items() if name != "contacted"}
-    task_id, state, asked, reason, next_owner, reopens_when = (
+    """Raises ValueError with the rest of a sentence that begins "The task"."""
+    task_id, contacted = id_in(posted), _contacts(posted.get("contacted"))
+    fields = {name: _text(each) for name, each in posted.items() if name not in ("id", "contacted")}
+    state, asked, reason, next_owner, reopens_when = (
         shortened(" ".join(fields.pop(name, "").split()), LONGEST_TEXT)
-        for name in ("id", "state", "asked", "reason", "next_owner", "reopens_when")
+        for name in ("state", "asked", "reason", "next_owner", "reopens_when")
     )
-    if not task_id or isinstance(posted["id"], bool | list):
-        raise ValueError('It has no "id". Give each task one, as text or a number.')
-    if len(task_id) > LONGEST_ID:
-        raise ValueError(f'Its "id" is too long. Keep it to {LONGEST_ID} characters.')
+    try:
+        known_state = parse_state(state) if state else None
+    except ValueError as error:
+        raise ValueError(f'has an unknown "state". {error}') from None
     return Update(
-        task_id,
-        parse_state(state) if state else None,
+        " ".join(task_id.split()),
+        known_state,
         asked,
         reason,
         "" if folded(next_owner) in _NOBODY else next_owner,
@@ -61,7 +61,7 @@ def _contacts(value: object) -> tuple[str, ...]:
     texts = [shortened(_text(entry), LONGEST_TEXT) for entry in entries]
     contacts = tuple(contact for text in texts for contact in contacts_in(text))
     if len(contacts) > MOST_CONTACTS:
-        raise ValueError(f'"contacted" holds over {MOST_CONTACTS:,} contacts. Post fewer at once.')
+        raise ValueError(f'has over {MOST_CONTACTS:,} contacts in "contacted". Post fewer at once.')
     return contacts
 
 

@@ -144,7 +144,7 @@ def fault_in_words(fault: Fault, task: Task, limits: Limits, now: datetime) -> s
 def _verdict(evidence: Sequence[CheckedItem]) -> Verdict | None:
     """The worst, so that it is verified only when every spot check says so."""
     # An honest failure posted under the same id is verified too, and proves no completion.
-    verdicts = {item.verdict for item in evidence if item.role == Role.DONE}
+    verdicts = {Verdict.UNCHECKED if e.role == Role.FAILED else e.verdict for e in evidence}
     worst_first = [*sorted(WRONG), Verdict.UNCHECKED, Verdict.PENDING, Verdict.VERIFIED]
     return next((verdict for verdict in worst_first if verdict in verdicts), None)
 

@@ -13,7 +13,7 @@ from tempfile import TemporaryFile
 
 from monitor.errors import Refusal
 from monitor.secrets import without_secrets
-from monitor.wrapping import MOST_OUTPUT_KEPT
+from monitor.wrapping import MOST_OUTPUT_KEPT, runnable
 
 LINES_KEPT = 8
 
@@ -32,7 +32,7 @@ def run_command(
     with TemporaryFile() as output:
         try:
             process = subprocess.Popen(
-                command,
+                runnable(command),
                 cwd=folder,
                 env={**os.environ, **variables},
                 stdin=subprocess.DEVNULL,

@@ -54,7 +54,7 @@ class Record:
             pause = min(pause * 2, LONGEST_PAUSE)
 
     def for_judging(
-        self, traffic: Traffic, ended: datetime, *, may_hold_strays: bool
+        self, traffic: Traffic, ended: datetime, *, may_hold_strays: bool, wrote_more: bool
     ) -> tuple[SpotCheck, Source]:
         """The check to judge the run by, and a source that holds only what the run wrote."""
         check = self.check.model_copy(update={"wait": timedelta(), "finish_within": timedelta()})
@@ -63,6 +63,9 @@ class Record:
         rows = self.written
         if may_hold_strays:
             check = check.model_copy(update={"no_extras": True})
+        if wrote_more and check.records == "any":
+            # Several rows may be right, but not more of them than without the fault.
+            check = check.model_copy(update={"records": "one_per_key"})
         if not rows and traffic.all_accepted and check.records != "one_per_item":
             # An update that sets what an earlier run has already set leaves no trace.
             rows = list(self._after.rows)

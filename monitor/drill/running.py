@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from datetime import timedelta
+from itertools import zip_longest
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from uuid import uuid4
@@ -45,6 +46,8 @@ class Driller:
                 'with "upstream", the address of your sandbox, and a "command" that runs it once.'
             )
         self._name, self._folder, self._drill = name, folder, automation.drill
+        self._usual_rows: list[int] = []
+        """How many rows the latest clean run wrote, for each check."""
         self._checks = [
             _for_the_sandbox(check, automation.drill, settings)
             for check in claim_checks(settings, name)
@@ -105,12 +108,17 @@ class Driller:
             record.await_writes(len(traffic.accepted), ended + record.check.wait)
         with store.reading() as session:
             done = session.exec(select(ClaimRow.id).where(ClaimRow.outcome == Role.DONE)).all()
-        # A write whose answer we hid may have a key, such as a new id, that no claim can know.
-        hidden = bool(fault and fault.lands and traffic.struck) and len(traffic.accepted) > len(
-            done
-        )
-        for record in records:
-            check, source = record.for_judging(traffic, ended, may_hold_strays=hidden)
+        if fault is None:
+            self._usual_rows = [len(record.written) for record in records]
+        was_hidden = bool(fault and fault.lands and traffic.struck)
+        for record, usual in zip_longest(records, self._usual_rows):
+            check, source = record.for_judging(
+                traffic,
+                ended,
+                # A write whose answer we hid may have a key, such as a new id, that no claim knows.
+                may_hold_strays=was_hidden and len(traffic.accepted) > len(done),
+                wrote_more=was_hidden and usual is not None and len(record.written) > usual,
+            )
             name = check.record or ""
             sources = {name: source.named(name, self._settings.conventions)}
             settings = self._settings.model_copy(update={"sources": sources})

@@ -83,7 +83,7 @@ def _read(facts: Mapping[str, Any]) -> Iterator[str]:
         return
     yield "Read the record at the plan" if facts.get("when") else f"Read {facts['place']}"
     if not facts["records"]:
-        yield facts.get("problem") or "It held no record for this."
+        yield facts.get("problem") or "It held no record that counts for this."
     for record in facts["records"]:
         yield from _fields(record)
     yield facts.get("link") or ""

@@ -14,6 +14,7 @@ from checks.spot_checks.extras import (
     records_as_items,
     unasked,
     verdict_on_extra,
+    waits_from,
 )
 from checks.spot_checks.items import Item, Items
 from checks.spot_checks.settings import SpotCheck
@@ -86,16 +87,17 @@ class Sweep:
         there = {each.identity: each for each in listed}
         new = [e for e in listed if e.identity not in seen and (e.at or start) >= start]
         old = [there[each.identity] for each in self._open if each.identity in there]
-        left = unasked(check, items, record, [*new, *old])
+        self._items, left = items, unasked(check, items, record, [*new, *old])
         if any(each.identity not in seen or each.identity in self._due for each in left):
-            left = unasked(check, everything(items), record, left)
+            self._items = everything(items)
+            left = unasked(check, self._items, record, left)
         extra = {each.identity for each in left}
         self._new = Pool([e for e in new if e.identity in extra], [e.identity for e in new])
         for checked, identity, at, _ in self._open:
             if identity not in extra:
                 self._said.append((checked, ASKED_FOR if identity in there else REMOVED))
             elif identity in self._due:
-                self._said.append((checked, self._verdict_on(there[identity], at)))
+                self._said.append((checked, self._verdict_on(there[identity], at, checked)))
 
     def _keep(self, session: Session, new: Pool) -> list[tuple[CheckedItem, Judgement]]:
         """Records that were asked for are remembered too, since their items may later go."""
@@ -109,9 +111,10 @@ class Sweep:
         keys, columns = [each.key for each in extras], self._consultation.columns
         checked = stored.save_items(session, row, draw, extras, keys, columns, Role.EXTRA)
         return [
-            (each, self._verdict_on(extra, extra.at))
+            (each, self._verdict_on(extra, extra.at, each))
             for each, extra in zip(checked, extras, strict=True)
         ]
 
-    def _verdict_on(self, extra: Item, at: datetime | None) -> Judgement:
+    def _verdict_on(self, extra: Item, at: datetime | None, checked: CheckedItem) -> Judgement:
+        at = waits_from(at, checked.drawn_at, self._items, self._check)
         return verdict_on_extra(extra.row, at, self._check, self._about, self._now)

@@ -1,12 +1,13 @@
 """Takes an agent's post apart. Nothing is mended or guessed, since its values will be checked."""
 
 import json
+import logging
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import Decimal
 from email.parser import BytesParser
 from email.policy import HTTP
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar
 from urllib.parse import parse_qsl
 
 from starlette.concurrency import run_in_threadpool
@@ -16,7 +17,14 @@ from starlette.responses import JSONResponse, Response
 from checks.conventions import Conventions
 from checks.values import cell_text
 from checks.words import quoted
+from monitor.store import DATABASE_ERRORS
 from monitor.web.limits import start_of_body
+from monitor.web.site import Site
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+Objects = Sequence[Mapping[str, Any]]
 
 MOST_BYTES = 4_000_000
 MOST_OBJECTS = 5_000
@@ -41,7 +49,33 @@ class BadPost(Exception):
         return JSONResponse(body, self.status, {"Allow": "POST"} if self.status == 405 else None)
 
 
-async def posted_objects(request: Request) -> list[dict[str, Any]]:
+async def answer_post(site: Site, request: Request, keep: Callable[[Objects], object]) -> Response:
+    """`keep` stores all that was posted or none of it, and gives the answer."""
+    try:
+        answer = await run_in_threadpool(keep, await _posted_objects(request))
+    except BadPost as refusal:
+        return refusal.response
+    except DATABASE_ERRORS as error:
+        # The whole error would quote the statement, with the posted values in it.
+        log.error("An agent's post cannot be stored: %s", getattr(error, "orig", error))
+        return BadPost(503, "Our database takes no writes just now. Try again.").response
+    site.wake()
+    return JSONResponse(answer)
+
+
+def read_each(objects: Objects, read: Callable[[Mapping[str, Any]], T], noun: str) -> list[T]:
+    """`read` raises ValueError with the rest of a sentence that begins "The claim"."""
+    taken = []
+    for number, fields in enumerate(objects, 1):
+        try:
+            taken.append(read(fields))
+        except ValueError as error:
+            which = f"{noun.capitalize()} {number}" if len(objects) > 1 else f"The {noun}"
+            raise BadPost(400, f"{which} {error}") from None
+    return taken
+
+
+async def _posted_objects(request: Request) -> list[dict[str, Any]]:
     """One flat object or many. Numbers come as text, with the digits that were sent."""
     body, is_whole = await start_of_body(request.receive, MOST_BYTES)
     if request.method != "POST":

@@ -5,8 +5,9 @@ import httpx
 import pytest
 from sqlmodel import select
 
+from checks.spot_checks.claims import Claim
 from monitor import agenda
-from monitor.claims import Claim, store_claims
+from monitor.claims import store_claims
 from monitor.errors import Refusal
 from monitor.expiry import expire
 from monitor.pausing import end_pause, pause_until
@@ -399,7 +400,19 @@ def test_an_honest_failure_under_the_same_id_is_no_evidence_of_completion(world)
     post(world, "completed", amount=686)
     world.advance(minutes=2)
     assert [item.verdict for item in world.standing.items] == ["verified"]
-    assert the_task(world).label == "said to be completed"
+    assert the_task(world).label == "said to be completed, but the record could not be checked"
+    assert the_task(world).is_open
+
+
+def test_a_record_written_early_in_a_long_task_is_evidence_of_its_completion(world):
+    timed = CLAIMS_CHECK.replace('.csv"', '.csv"\ntime_column = "on"')
+    start(world, more=timed + 'records = "one_per_item"')
+    post(world, "waiting", amount=686)
+    world.write("books.csv", [["invoice", "paid", "on"], ["INV-7", "686", world.now.isoformat()]])
+    world.now += timedelta(hours=5)
+    post(world, "completed")
+    world.advance(minutes=2)
+    assert the_task(world).label == "completed with evidence"
 
 
 def test_several_updates_of_one_task_in_a_post_are_taken_in_order(world):

@@ -275,6 +275,48 @@ def test_unchanged_holds_a_field_to_what_it_was_at_the_plan(agent, before, after
     assert agent.verdicts_after(minutes=15) == [verdict]
 
 
+@pytest.mark.parametrize(
+    ("owner", "is_retried", "verdicts"),
+    [
+        ("Ana", False, ["verified"]),
+        ("Bo", False, ["mismatch"]),
+        ("Bo", True, ["verified", "mismatch"]),
+    ],
+)
+def test_a_failed_attempt_must_not_move_a_field_either(agent, owner, is_retried, verdicts):
+    agent.start('unchanged = ["owner"]', records="one_per_key", timed=False)
+    agent.writes(amount="5")
+    agent.says("planned")
+    agent.says("failed")
+    if is_retried:
+        agent.says("planned", "c2")
+        agent.says("done", "c2")
+    agent.ledger.clear()
+    agent.writes(amount="10" if is_retried else "5", owner=owner)
+    assert agent.verdicts_after(minutes=15) == verdicts
+
+
+@pytest.mark.parametrize("timed", [False, True])
+def test_a_record_is_no_extra_while_its_claim_may_still_be_coming(agent, world, timed):
+    agent.start("no_extras = true", timed=timed)
+    for order in "ABCX":
+        agent.writes(order)
+    for order in "ABC":
+        agent.says("done", order, order)
+        world.advance(minutes=14)
+    assert not world.slack.texts
+    assert agent.verdicts_after(minutes=2) == ["verified", "unexpected", "verified", "verified"]
+
+
+def test_a_steady_stream_of_claims_hides_no_extra(agent, world):
+    agent.start("no_extras = true", 'finish_within = "30m"', timed=False)
+    agent.writes("X")
+    for order in "ABCD":
+        agent.says("failed", order, order)
+        world.advance(minutes=8)
+    assert "1 record was never asked for" in str(world.slack.texts)
+
+
 def test_unchanged_without_a_read_at_the_plan_is_unchecked_unless_more_is_wrong(agent, world):
     agent.start('unchanged = ["owner"]', records="one_per_key")
     (world.folder / "ledger.csv").unlink()

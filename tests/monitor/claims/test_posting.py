@@ -90,6 +90,12 @@ def test_one_bad_claim_stores_none_of_its_post(agent):
     assert stored(agent) == []
 
 
+def test_a_failure_is_no_success_for_being_posted_in_capitals(agent):
+    agent.start()
+    assert agent.post({"ID": "c1", "Outcome": "Failed"})[0]["outcome"] == "failed"
+    assert agent.post({"id": "c2", "outcome": "done", "Outcome": "Paid"})[0]["outcome"] == "done"
+
+
 def test_only_post_is_taken(agent):
     agent.start()
     reply = agent.send("GET")

@@ -14,13 +14,21 @@ def send(method, url, form):
     with contextlib.closing(HTTPConnection(address.netloc, timeout=30)) as connection:
         headers = {"Content-Type": "application/x-www-form-urlencoded"}
         connection.request(method, address.path, form, headers)
-        connection.getresponse().read()
+        return connection.getresponse().status
 
 
 for step in sys.argv[1:]:
     verb, _, detail = step.partition(":")
     if verb in ("POST", "PUT"):
-        send(verb, f"{os.environ['RECORDCHECK_PROXY_URL']}/rows", f"order=A-1&amount={detail or 5}")
+        write = (
+            verb,
+            f"{os.environ['RECORDCHECK_PROXY_URL']}/rows",
+            f"order=A-1&amount={detail or 5}",
+        )
+        status = send(*write)
+    elif verb == "again":
+        if status != 200:
+            send(*write)
     elif verb == "save":
         Path("log.csv").write_text("order,amount\nA-1,5\n")
     elif verb == "hang":

@@ -120,6 +120,11 @@ def test_an_update_in_place_counts_even_when_it_sets_the_same_values(sandbox, dr
     assert causes == ["verified", "verified", "false_success"]
 
 
+def test_where_any_number_of_rows_will_do_a_blind_retry_is_still_a_duplicate(driller):
+    agent = driller("POST again done", "any")
+    assert [cause(agent), cause(agent, "timeout")] == ["verified", "duplicate_write"]
+
+
 def test_a_write_that_is_slow_to_show_is_waited_for(sandbox, driller):
     sandbox.lag = 3
     assert cause(driller("POST failed", wait="30s"), "timeout") == "failed_but_written"
