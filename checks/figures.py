@@ -126,7 +126,7 @@ class Figures:
         """Give "1 of 5 wrong this week, 3 of 40 in eight weeks: between 2% and 20%."."""
         week, overall = self.week.tally, self.overall
         if not overall.judged:
-            return "No item has a result, so there is no failure rate yet."
+            return "No item has been found right or wrong yet, so there is no failure rate."
         so_far = f"{overall.wrong:,} of {overall.judged:,}"
         if self.span == 1:
             counts = f"{so_far} wrong this week"
@@ -186,9 +186,7 @@ class Figures:
             return ""
         share = f"{self.cause.times:,} of {count_of(self.overall.wrong, 'wrong item')}"
         share += f" in {self._weeks}" if self.span > 1 else ""
-        label = (
-            "No single commonest cause. One of them" if self.cause.is_tied else "Commonest cause"
-        )
+        label = "No cause stands out. One was" if self.cause.is_tied else "Commonest cause"
         return f"{label}: {self.cause.what} ({share}). {self.cause.explanation}".strip()
 
     @property

@@ -120,7 +120,7 @@ def _read_again(look: Look, item: CheckedItem) -> None:
         if not row.cells:
             raise NotFixed("Its values are no longer kept.", is_wrong=False)
         row.look_at = look.now  # A look takes in only what is open and due.
-    look.run()
+    look.run(may_draw=False)
     with look.store.writing() as session:
         (found,) = stored.checked_items(session, ItemRow.id == item.id)
         was_read = _times_read(session, item.id) > reads

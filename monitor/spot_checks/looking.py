@@ -65,13 +65,15 @@ class Look:
         self.consultation = Consultation(self.reader, self.about, check, now)
         self.result = Result(automation, check)
 
-    def run(self, order: Order | None = None) -> Result:
+    def run(self, order: Order | None = None, *, may_draw: bool = True) -> Result:
         """Draw if that is due or ordered, and judge whichever open items can be judged."""
         check, now = self.check, self.now
         with self.store.writing() as session:
             row = self._row(session)
             keep_schedule(row, check, self.settings, now)
-        is_due = row.draw_at is not None and row.draw_at <= now
+        is_due = may_draw and row.draw_at is not None and row.draw_at <= now
+        # Searched at the first claim, records with no time wait from then, as that claim does.
+        is_first = check.takes_each_claim and row.last_draw is None
         # Every new claim brings a draw, which must not cost a read of the record.
         in_full = order is not None or (is_due and not check.takes_each_claim)
         try:
@@ -90,7 +92,7 @@ class Look:
         knock = in_full or (is_due and not items.all)
         changes = self._judge(items, cases, knock=knock)
         sweep = Sweep(self.store, self.reader, self.consultation, self.about, row, check, now)
-        if check.no_extras and (knock or self._has_read_claims or sweep.is_due):
+        if check.no_extras and (knock or is_first or self._has_read_claims or sweep.is_due):
             sweep.search(items, self.supply.everything, in_full=in_full)
         with self.store.writing() as session:
             self._save(session, row, changes + sweep.changes(session))

@@ -5,6 +5,7 @@ import pytest
 
 from checks.spot_checks.claims import Claim
 from monitor.claims import store_claims
+from monitor.pausing import pause_until
 from monitor.rates import weeks_before
 from tests.monitor.reports.shop import spot_check
 
@@ -65,6 +66,19 @@ def test_a_false_alarm_openly_leaves_the_wrong_items_and_a_mended_one_stays(worl
     assert shop.figures.cause.times == 1
 
 
+def test_marking_an_item_fixed_draws_nothing_during_a_pause(world, shop):
+    shop.open(checks=spot_check(schedule="daily at 13:00"))
+    shop.sell(wrong=1)
+    world.check()
+    with world.store.writing() as session:
+        pause_until(session, "shop", world.now + timedelta(days=5), world.now)
+    shop.mend()
+    shop.skip(days=2)
+    shop.sell(missing=3)
+    shop.decide("fixed")
+    assert picked(shop.numbers, "judged wrong put_right") == [1, 1, 1]
+
+
 def test_an_item_judged_after_its_weeks_report_is_told_of_in_the_next(world, shop):
     shop.open()
     shop.sell(right=1)
@@ -103,7 +117,7 @@ def test_one_field_wrong_in_several_ways_is_one_cause_and_a_tie_is_owned_up_to(w
     shop.books[1][1] = ""
     shop.save()
     world.check()
-    assert shop.figures.commonest_cause.startswith("No single commonest cause.")
+    assert shop.figures.commonest_cause.startswith("No cause stands out.")
     shop.sell(wrong=1)
     world.check()
     assert 'Commonest cause: a wrong value in "zip" (3 of 5' in shop.text
