@@ -13,11 +13,10 @@ from typing import Any, Self
 
 import httpx
 
-from checks.durations import duration_in_words
 from checks.readings import CannotCheck
 from checks.sources.bodies import read_body, read_json
 from checks.sources.credentials import same_service, scrubbed, secrets_in, without_secrets
-from checks.sources.deadline import finish_within
+from checks.sources.deadline import finish_within, too_slow
 
 MOST_REDIRECTS = 10
 PAUSES = (0.5, 1.0, 2.0)
@@ -206,10 +205,7 @@ class Api:
     def _trouble(self, error: Exception) -> str:
         """Never in the error's own words, which can quote a header or the address."""
         if isinstance(error, TimeoutError | httpx.TimeoutException):
-            return (
-                f"did not answer within {duration_in_words(self._timeout)}. "
-                'If it is often this slow, give the source a longer "timeout".'
-            )
+            return too_slow(self._timeout)
         if isinstance(error, _BROKEN_OFF):
             return "broke off before its answer was complete. This usually passes."
         if isinstance(error, httpx.LocalProtocolError | UnicodeError):
@@ -226,6 +222,14 @@ class Api:
             f"could not be reached at {self._home.netloc.decode()}. "
             "Check the address, and that this computer is online."
         )
+
+
+def api_root(url: str, path: str) -> str:
+    """Without the start of the path that we add, which owners often copy along."""
+    url = url.strip().rstrip("/")
+    while path and not url.endswith(path):
+        path = path.rpartition("/")[0]
+    return url.removesuffix(path)
 
 
 def web_address(text: str) -> httpx.URL | None:

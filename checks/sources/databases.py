@@ -1,12 +1,13 @@
 """Opening the owner's database so that nothing in it can change."""
 
 import math
+import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePath
 from time import monotonic
 from typing import Any
 
@@ -114,10 +115,15 @@ def _whole_seconds(timeout: timedelta) -> int:
     return math.floor(timeout.total_seconds()) + 1
 
 
+def sqlite_address(path: PurePath) -> str:
+    # SQLite refuses a host's name in the address, so a Windows share's goes into the path.
+    return re.sub(r"^file://(?!/)", "file:////", path.as_uri()) + "?mode=ro"
+
+
 def _open_sqlite(path: Path, seconds: int) -> sqlite3.Connection:
     if not path.is_file():
         raise CannotCheck(f'There is no database at {path}. Correct the path in "url".')
-    connection = sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True, timeout=seconds)
+    connection = sqlite3.connect(sqlite_address(path.resolve()), uri=True, timeout=seconds)
     connection.text_factory = partial(bytes.decode, errors="replace")
     deadline = monotonic() + seconds
     connection.set_progress_handler(lambda: monotonic() > deadline, 100_000)

@@ -6,6 +6,8 @@ from datetime import timedelta
 from threading import Thread
 from typing import TypeVar
 
+from checks.durations import duration_in_words
+
 T = TypeVar("T")
 
 
@@ -22,3 +24,10 @@ def finish_within(limit: timedelta, work: Callable[[], T]) -> T:
     # Not an executor: Python waits for those at exit, however stuck they are.
     Thread(target=run, daemon=True).start()
     return outcome.result(limit.total_seconds())
+
+
+def too_slow(limit: timedelta) -> str:
+    return (
+        f"did not answer within {duration_in_words(limit)}. "
+        'If it is often this slow, give the source a longer "timeout".'
+    )

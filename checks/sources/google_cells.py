@@ -1,7 +1,7 @@
 """One cell out of the two that Google Sheets gives: what it shows, and the value behind that.
 
 Neither is enough. What is shown is rounded, and its dates could be read day or month first. The
-value has lost the zero of 02139, and nothing in it tells a date from a number.
+value has lost the zero of 02139 and the sign of €50, and nothing in it tells a date from a number.
 """
 
 import re
@@ -12,7 +12,7 @@ from itertools import chain, repeat
 from typing import TypeVar
 
 from checks.conventions import Conventions
-from checks.values import cell_text
+from checks.values import cell_text, currency_mark, read_number
 
 T = TypeVar("T")
 Grid = Sequence[Sequence[object]]
@@ -71,6 +71,9 @@ def _cell(shown: str, value: object, conventions: Conventions) -> str:
             return shown
     if _CODE.search(shown) and _digits(shown) == _digits(f"{number:.0f}") and is_whole:
         return shown
+    if mark := currency_mark(shown, conventions):
+        is_exact = read_number(shown, conventions) == number
+        return shown if is_exact else f"{cell_text(number, conventions)} {mark}"
     return cell_text(number, conventions)
 
 

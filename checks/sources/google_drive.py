@@ -11,6 +11,7 @@ from pydantic import field_validator
 
 from checks.readings import CannotCheck, Reading, Request, Row
 from checks.settings import LocalPath
+from checks.sources.api import api_root
 from checks.sources.google_account import GoogleApi, GoogleService
 from checks.sources.hosted import Identified, every_page
 from checks.sources.replies import Reply, understood
@@ -77,7 +78,7 @@ class GoogleDrive(Source):
 
     def fetch(self, request: Request) -> Reading:
         folder_id = _folder_id(self.url)
-        base_url = re.sub(r"(/drive/v3(/files)?)?/*$", "", self.api_url.strip(), count=1)
+        base_url = api_root(self.api_url, "/drive/v3/files")
         most = request.most or MOST_ROWS
         doubts: list[str] = []
         with GoogleApi(DRIVE, base_url, self.credentials, self.timeout) as api:

@@ -15,7 +15,7 @@ from pydantic import Field, field_validator, model_validator
 from checks.conventions import Conventions
 from checks.readings import CannotCheck, Reading, Request, Row
 from checks.settings import LocalPath
-from checks.sources.api import Api
+from checks.sources.api import Api, api_root
 from checks.sources.google_account import GoogleApi, GoogleService
 from checks.sources.google_cells import Grid, in_step, merged
 from checks.sources.replies import Reply, understood
@@ -147,6 +147,8 @@ class GoogleSheet(Source):
             reading = self._as_account(address, self.credentials, request)
         else:
             reading = self._by_link(address, request)
+        if not self.locale:
+            refuse_locale_clash(reading, request.columns)
         reading = _tidied(reading)
         if not address.is_published:
             _link_rows(reading)
@@ -172,15 +174,12 @@ class GoogleSheet(Source):
         columns, rows = table_from_csv(
             data, place=place, wanted=request.columns, header_row=self.header_row, separator=","
         )
-        reading = replace(reading, columns=columns, rows=rows)
-        if not self.locale:  # the link does not say what the sheet's own is
-            refuse_locale_clash(reading, request.columns)
-        return reading
+        return replace(reading, columns=columns, rows=rows)
 
     def _as_account(self, address: SheetAddress, key_file: Path, request: Request) -> Reading:
         from gspread import HTTPClient
 
-        base_url = re.sub(r"(/v4(/spreadsheets)?)?/*$", "", self.api_url.strip(), count=1)
+        base_url = api_root(self.api_url, "/v4/spreadsheets")
         with GoogleApi(SHEETS, base_url, key_file, self.timeout) as api:
             client = HTTPClient(cast(Any, None), session=cast(Any, _Session(api)))
             book = understood(Book, client.fetch_sheet_metadata(address.key), SHEETS.name)
@@ -265,8 +264,10 @@ def _link_rows(reading: Reading) -> None:
 def _locale(name: str) -> str | None:
     from babel import Locale, UnknownLocaleError
 
-    with suppress(ValueError, UnknownLocaleError):
-        return str(Locale.parse(name))
+    # Sheets made anywhere are left at this one, so it says nothing of whose phones and $ they hold.
+    if name != "en_US":
+        with suppress(ValueError, UnknownLocaleError):
+            return str(Locale.parse(name))
     return None
 
 

@@ -1,16 +1,18 @@
 """Any web service that answers in JSON."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import chain, islice
 from typing import Annotated, Any, Literal, Self
 
 import httpx
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, model_validator
 from pydantic_core import to_jsonable_python
 
-from checks.readings import CannotCheck, Reading, Request
+from checks.readings import CannotCheck, Reading, Request, Row
 from checks.rules import find_column
+from checks.rules.columns import has_column
 from checks.rules.templates import columns_in
 from checks.sources.api import Api, web_address
 from checks.sources.json_api.paging import Ask, Listing, Page, Paging
@@ -22,12 +24,14 @@ from checks.sources.json_api.replies import (
     explanation_in,
     rows_for_key,
 )
+from checks.sources.lookups import Key, rows_by_key, unanswered
 from checks.sources.row_names import RowNames, filled, in_address
 from checks.sources.source import Source
 from checks.sources.tables import table_from_objects
 from checks.words import quoted
 
 _NOT_THERE = (204, 404, 410)
+_MOST_SOUGHT = 1_000
 
 
 def _web_address(url: SecretStr) -> SecretStr:
@@ -124,24 +128,31 @@ class Http(Paging, RowNames, Source):
             return None
         with self._api(self.key_url) as key_api:
             records: dict[str, list[Record]] = {}
-            for address in dict.fromkeys(_address_of(template, key) for key in keys):
-                listing = self._look_up(key_api, address, columns[0])
-                if listing.incomplete:
-                    return None
-                records |= _by_content(listing.rows)
-            if records:
-                return self._reading([row for same in records.values() for row in same], request)
-            # A wrong address also says "not there". Try it on a row that surely is.
-            glance = self._listed(api, request, most=1)
-            known = _a_key_in(glance, columns)
-            if known is None:
-                return None if glance.incomplete else glance
-            if not self._look_up(key_api, _address_of(template, known), columns[0]).rows:
-                raise CannotCheck(
-                    f'{api.service} finds nothing at "key_url", even for a row that it lists. '
-                    'Correct "key_url", or leave it out.'
-                )
-        return replace(glance, incomplete=None)
+
+            def look_up(asked: Iterable[Key]) -> Reading | None:
+                for address in dict.fromkeys(_address_of(template, key) for key in asked):
+                    listing = self._look_up(key_api, address, columns[0])
+                    if listing.incomplete:
+                        return None
+                    records.update(_by_content(listing.rows))
+                return self._reading([*chain(*records.values())], request)
+
+            if (found := look_up(keys)) is None:
+                return None
+            lost = unanswered(request.keys, found)
+            unseen = [name for name in (*columns, *request.columns) if not has_column(name, found)]
+            if not lost and not unseen:
+                return found
+            glance = self._listed(api, request, _MOST_SOUGHT)
+            found = look_up(_keys_of(_witnesses(glance, lost, unseen), glance, columns))
+        if found is None or found.rows:
+            return found
+        if _keys_of(glance.rows, glance, columns):
+            raise CannotCheck(
+                f'{api.service} finds nothing at "key_url", even for a row that it lists. '
+                'Correct "key_url", or leave it out.'
+            )
+        return None if glance.incomplete else glance
 
     def _look_up(self, api: Api, address: str, column: str) -> Listing:
         path = self.key_rows or self.rows
@@ -200,7 +211,7 @@ class Http(Paging, RowNames, Source):
         return api
 
 
-def _address_of(template: str, key: Mapping[str, str]) -> str:
+def _address_of(template: str, key: Key) -> str:
     return filled(template, lambda column: in_address(key[bare(column)]))
 
 
@@ -212,7 +223,20 @@ def _by_content(records: Sequence[Record]) -> dict[str, list[Record]]:
     return alike
 
 
-def _a_key_in(reading: Reading, columns: Sequence[str]) -> dict[str, str] | None:
+def _witnesses(glance: Reading, lost: Sequence[Key], unseen: Sequence[str]) -> list[Row]:
+    """Listed rows to look up before "not there" is believed, of a record or of a field.
+
+    The service may know a key only as it spells it, leave empty fields out, or be asked wrongly.
+    """
+    rows = [*chain(*rows_by_key(lost, glance))]
+    for name in unseen:
+        if has_column(name, glance):
+            header = find_column(name, glance)
+            rows += islice((row for row in glance.rows if row.cells[header]), 1)
+    return rows
+
+
+def _keys_of(rows: Iterable[Row], reading: Reading, columns: Sequence[str]) -> list[Key]:
     headers = {bare(column): find_column(column, reading) for column in columns}
-    keys = ({name: row.cells[header] for name, header in headers.items()} for row in reading.rows)
-    return next((key for key in keys if all(key.values())), None)
+    keys = ({name: row.cells[header] for name, header in headers.items()} for row in rows)
+    return [key for key in keys if all(key.values())]

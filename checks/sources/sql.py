@@ -10,7 +10,6 @@ import sqlalchemy as sa
 from pydantic import AfterValidator, SecretStr, TypeAdapter, ValidationInfo, model_validator
 from sqlalchemy.exc import ArgumentError, DBAPIError, SQLAlchemyError
 
-from checks.durations import duration_in_words
 from checks.readings import CannotCheck, Reading, Request, Row
 from checks.settings import LocalPath
 from checks.sources.credentials import scrubbed
@@ -20,7 +19,7 @@ from checks.sources.databases import (
     refuses_second_statement,
     set_for_transaction,
 )
-from checks.sources.deadline import finish_within
+from checks.sources.deadline import finish_within, too_slow
 from checks.sources.row_names import RowNames
 from checks.sources.source import Source
 from checks.sources.tables import MOST_ROWS
@@ -120,10 +119,7 @@ class Sql(RowNames, Source):
         try:
             return finish_within(self.timeout, lambda: self._read(engine, most))
         except TimeoutError:
-            problem = (
-                f"did not answer within {duration_in_words(self.timeout)}. "
-                'If it is often this slow, give the source a longer "timeout".'
-            )
+            problem = too_slow(self.timeout)
         except (SQLAlchemyError, OSError, ValueError, TypeError) as error:
             problem = _in_words(error, url)
         raise CannotCheck(f'The database behind "{self.name}" {problem}')

@@ -5,7 +5,7 @@ from checks.values.cells import cell_text, storable
 from checks.values.comparing import comparer, key_form, tidy
 from checks.values.guessing import guess_kind
 from checks.values.lists import read_list
-from checks.values.numbers import read_number
+from checks.values.numbers import currency_mark, read_number
 from checks.values.periods import read_period
 from checks.values.spelling import is_blank
 from checks.values.terms import Kind, Mismatch, Unreadable
@@ -18,6 +18,7 @@ __all__ = [
     "cell_text",
     "column_conventions",
     "comparer",
+    "currency_mark",
     "guess_kind",
     "is_blank",
     "key_form",

@@ -88,6 +88,15 @@ def read_number(text: str, conventions: Conventions) -> Decimal | None:
     return amount.value if amount else None
 
 
+def currency_mark(text: str, conventions: Conventions) -> str:
+    """The "€" of "(1.234,50 €)", or nothing."""
+    amount = read_amount(text, conventions)
+    written = _WRITTEN.fullmatch(bare(text))
+    if not (amount and amount.currencies and written):
+        return ""
+    return _SIGNS.sub("", f"{written['before']} {written['after']}".strip()).strip()
+
+
 def number_text(value: Decimal) -> str:
     """With a point, and without grouping, an exponent or needless zeros."""
     text = f"{value:f}" if value else "0"

@@ -13,7 +13,7 @@ from checks.readings import CannotCheck, Reading, Request
 from checks.sources.airtable import formulas
 from checks.sources.airtable.client import Client, explain
 from checks.sources.airtable.table import CREATED, TableRead
-from checks.sources.api import Api
+from checks.sources.api import Api, api_root
 from checks.sources.hosted import Hosted
 
 _BASE = re.compile(r"(?:^|/)(app[A-Za-z0-9]+)(?=[/?#]|$)")
@@ -64,13 +64,14 @@ class Airtable(Hosted):
         return CREATED
 
     def fetch(self, request: Request) -> Reading:
-        name = "table" if _TABLE_ID.fullmatch(self._table) else self._table
-        blank = Reading(self.name, [], [], request.now, self.conventions, place=f"Airtable {name}")
+        is_named = not _TABLE_ID.fullmatch(self._table)
+        place = f"the {self._table} table in Airtable" if is_named else "Airtable"
+        blank = Reading(self.name, [], [], request.now, self.conventions, place=place)
         by_creation = (self.time_column or CREATED) == CREATED
         window = formulas.created_since(request.since) if request.since and by_creation else ""
         with Api(
             "Airtable",
-            self.api_url.strip().rstrip("/").removesuffix("/v0"),
+            api_root(self.api_url, "/v0"),
             headers=self.authorization,
             timeout=self.timeout,
             explain=explain,

@@ -10,7 +10,7 @@ from pydantic import SecretStr, field_validator
 from checks.readings import Reading, Request, Row
 from checks.rules import columns_of, find_column
 from checks.rules.columns import has_column
-from checks.sources.api import Api
+from checks.sources.api import Api, api_root
 from checks.sources.hosted import Haul, Hosted, kind_of_object
 from checks.sources.stripe.client import Client, Record, explain
 from checks.sources.stripe.finder import Finder, field_name
@@ -53,7 +53,7 @@ class Stripe(Hosted):
         by_creation = field_name(self.time_column or "created") == "created"
         with Api(
             "Stripe",
-            self.api_url.strip().rstrip("/").removesuffix("/v1"),
+            api_root(self.api_url, "/v1"),
             headers=self.authorization | {"Stripe-Version": self.api_version},
             timeout=self.timeout,
             explain=partial(explain, self._in_words),

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from checks.conventions import Conventions
 from checks.sources.google_cells import merged
+from checks.values import read_number
 from tests.standins.google import dated
 
 LOCALES = st.sampled_from(["en_US", "en_GB", "de_DE", "fr_FR", "nl_NL", "fi_FI", "ja_JP", "en_IN"])
@@ -31,7 +32,10 @@ def test_text_is_never_turned_into_a_number(text):
     ("shown", "value", "read"),
     [
         ("1,235", 1234.567, "1234.567"),
-        ("$1,200.00", 1200, "1200"),
+        ("$1,200.00", 1200, "$1,200.00"),
+        ("$1,235", 1234.5, "1234.5 $"),
+        ("(€45)", -45.1, "-45.1 €"),
+        ("CHF 45.10", -45.1, "-45.1 CHF"),
         ("(45.10)", -45.1, "-45.1"),
         ("0.00", 0, "0"),
         ("$ -", 0, "0"),
@@ -50,7 +54,7 @@ def test_a_number_comes_out_unrounded(shown, value, read):
 
 
 def test_a_number_is_spelled_for_the_sheets_locale():
-    assert cell("1.234,57 €", 1234.567, "de_DE") == "1234,567"
+    assert cell("1.234,57 €", 1234.567, "de_DE") == "1234,567 €"
 
 
 @pytest.mark.parametrize(
@@ -106,7 +110,8 @@ def test_a_moment_is_known_in_any_locale(moment, locale):
     LOCALES,
 )
 def test_an_amount_is_never_taken_for_a_date(amount, pattern, locale):
-    assert Decimal(cell(format_decimal(amount, pattern, locale), amount)) == amount
+    read = cell(format_decimal(amount, pattern, locale), amount)
+    assert read_number(read, Conventions()) == amount
 
 
 def test_a_row_that_moved_between_the_two_reads_takes_no_values_from_another():

@@ -57,7 +57,7 @@ def grid(reading):
 def test_ragged_rows_are_filled_out_and_typed_cells_are_read_exactly(by_key):
     assert grid(by_key()) == [
         ["2026-03-04 09:15:00", "ana@example.com", "02139", ""],
-        ["yesterday", "zoë@example.com", "", "1234.5"],
+        ["yesterday", "zoë@example.com", "", "1234.5 $"],
     ]
 
 
@@ -113,21 +113,26 @@ def test_rows_sorted_between_the_two_reads_are_read_again(google, by_key):
     assert grid(by_key()) == [["Ana", "1.25"], ["Bo", "2.5"]]
 
 
-def test_the_sheets_own_zone_and_locale_win_over_the_files(by_key):
-    assert by_key().conventions == Conventions("en_US", ZoneInfo("America/New_York"))
+def test_the_sheets_own_zone_and_locale_win_over_the_files(google, by_key):
+    google.properties["locale"] = "fr_FR"
+    assert by_key().conventions == Conventions("fr_FR", ZoneInfo("America/New_York"))
+
+
+def test_a_sheet_left_at_the_american_locale_holds_the_owners_phone_numbers(by_key):
+    assert by_key().conventions.locale == HOME.locale != "en_US"
 
 
 def test_the_sources_zone_and_locale_win_over_the_sheets(by_key):
     reading = by_key(timezone="Europe/Berlin", locale="de_DE")
     assert reading.conventions == Conventions("de_DE", ZoneInfo("Europe/Berlin"))
-    assert reading.rows[1].cells["Budget"] == "1234,5"
+    assert reading.rows[1].cells["Budget"] == "1234,5 $"
 
 
-def test_a_link_whose_dates_do_not_fit_the_locale_asks_for_the_setting(google, by_link):
+def test_dates_as_text_that_do_not_fit_the_locale_ask_for_the_setting(google, either_way):
     google.tabs[0].rows = [["Day", "Email"], ["3/4/2026", "a@b.co"], ["3/25/2026", "c@d.co"]]
     with pytest.raises(CannotCheck, match="locale"):
-        by_link(columns=["Day"])
-    assert len(by_link(columns=["Day"], locale="en_US").rows) == 2
+        either_way(columns=["Day"])
+    assert len(either_way(columns=["Day"], locale="en_US").rows) == 2
 
 
 def test_a_zone_that_is_only_an_offset_is_understood(google, by_key):

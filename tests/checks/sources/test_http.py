@@ -30,14 +30,14 @@ def people():
         yield standin
 
 
-def read(url, keys=None, **settings):
+def read(url, keys=None, columns=(), **settings):
     source = Http.model_validate({"type": "http", "url": url, **settings})
     lookups = keys and [{"Email": key} for key in keys]
-    return source.named("shop", Conventions("de_DE")).read(Request(NOW, keys=lookups))
+    return source.named("shop", Conventions("de_DE")).read(Request(NOW, columns, keys=lookups))
 
 
-def look_up(people, keys, path="/people/{email}"):
-    return read(f"{people.url}/people", keys, key_url=people.url + path, token=TOKEN)
+def look_up(people, keys, path="/people/{email}", columns=()):
+    return read(f"{people.url}/people", keys, columns, key_url=people.url + path, token=TOKEN)
 
 
 def emails(reading):
@@ -131,14 +131,26 @@ def test_only_a_web_address_becomes_a_link(service):
 
 
 def test_each_key_costs_one_request(people):
-    reading = look_up(people, ["bo@example.com", "cy@example.com"])
-    assert (emails(reading), reading.incomplete) == (["bo@example.com"], None)
+    keys = ["bo@example.com", "ana@example.com"]
+    reading = look_up(people, keys)
+    assert (emails(reading), reading.incomplete) == (keys, None)
     assert len(people.calls) == 2
 
 
 def test_a_wrong_key_url_does_not_make_records_missing(people):
     with pytest.raises(CannotCheck, match='Correct "key_url"'):
         look_up(people, ["ana@example.com"], path="/peeple/{email}")
+
+
+def test_a_key_that_the_service_knows_only_in_its_own_spelling_is_found(people):
+    people.records.append({"id": 3, "email": "Cy@Example.com"})
+    reading = look_up(people, ["ana@example.com", "cy@example.com"])
+    assert emails(reading) == ["ana@example.com", "Cy@Example.com"]
+
+
+def test_a_field_that_only_other_records_hold_is_blank_and_not_unknown(people):
+    people.records = [ANA, BO | {"tag": "Hot Lead"}]
+    assert look_up(people, ["ana@example.com"], columns=["tag"]).rows[0].cells["tag"] == ""
 
 
 def test_an_empty_account_has_no_record_for_any_key(people):

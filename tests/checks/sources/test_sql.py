@@ -4,12 +4,14 @@ import sys
 from contextlib import closing
 from datetime import UTC, datetime
 from decimal import Decimal
+from pathlib import PureWindowsPath
 
 import pytest
 from pydantic import ValidationError
 
 from checks.conventions import Conventions
 from checks.readings import CannotCheck, Request
+from checks.sources.databases import sqlite_address
 from checks.sources.sql import Sql
 from checks.values import read_period
 from tests.standins.postgres import new_database
@@ -171,6 +173,14 @@ def test_a_relative_sqlite_path_starts_from_the_settings_folder(sqlite_file):
     assert (
         len(cells(f"sqlite:///{sqlite_file.name}", folder=sqlite_file.parent, table="orders")) == 2
     )
+
+
+@pytest.mark.parametrize(
+    ("path", "address"),
+    [(r"\\nas\books\shop #1.db", "//nas/books/shop%20%231.db"), (r"C:\shop.db", "/C:/shop.db")],
+)
+def test_a_windows_path_names_no_host_to_sqlite(path, address):
+    assert sqlite_address(PureWindowsPath(path)) == f"file://{address}?mode=ro"
 
 
 def test_a_missing_sqlite_file_is_not_created(tmp_path):
