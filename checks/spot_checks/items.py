@@ -45,9 +45,9 @@ class Item:
 
 
 def name_of(row: Row, key: str, written: Period | None) -> str:
-    # Not the whole row, since a corrected cell makes no new item; and only the minute,
-    # since a spreadsheet drops the seconds when it saves.
-    return row.id or f"{key}\n{written and int(written.start.timestamp()) // 60}"
+    # Not the whole row, since a corrected cell makes no new item; and neither seconds nor
+    # leading zeros, since a spreadsheet drops them when it saves.
+    return row.id or f"{key.lstrip('0')}\n{written and int(written.start.timestamp()) // 60}"
 
 
 class Identities:

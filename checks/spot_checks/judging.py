@@ -25,11 +25,13 @@ def before_reading(
 ) -> Judgement | None:
     """What can be said without the record, if anything."""
     if not item.key:
-        where = f"Row {item.row.number}" if item.row.number else "An item"
-        reason = f'{where} of "{items.reading.source}" has a blank key, so we cannot look it up.'
+        reason = f"{_placed(item, items)} has a blank key, so we cannot look it up."
         return Judgement(Verdict.UNCHECKED, reason, "blank_key")
     if item.in_scope is None:
-        reason = 'We cannot read a value that "where" tests, so it may not be ours to check.'
+        reason = (
+            f'{_placed(item, items)} has a value that "where" cannot read, such as words in place '
+            "of a number. Until that is corrected, we cannot tell whether to check it."
+        )
         return Judgement(Verdict.UNCHECKED, reason, "unreadable_item")
     ends = chance.ends(items.standing_for(item).at)
     return _too_early(ends, about) if ends and ends > now else None
@@ -43,6 +45,11 @@ def earliest_record(check: SpotCheck, items: Items, wanted: Sequence[Item]) -> d
     periods = [each.written for item in one_of_each_key for each in items.sharing_key(item)]
     starts = [period.start for period in periods if period]
     return min(starts) - EARLY_RECORD if starts and len(starts) == len(periods) else None
+
+
+def _placed(item: Item, items: Items) -> str:
+    row = f"Row {item.row.number}" if item.row.number else "An item"
+    return f'{row} of "{items.reading.source}"'
 
 
 def _too_early(ends: datetime, about: About) -> Judgement:

@@ -20,8 +20,8 @@ class Drawn(NamedTuple):
 
 
 def with_shared_keys(items: Sequence[Item]) -> list[Item]:
-    times = Counter(item.key for item in items)
-    return [item for item in items if item.key and times[item.key] > 1]
+    times = Counter(item.key.lstrip("0") for item in items)
+    return [item for item in items if item.key and times[item.key.lstrip("0")] > 1]
 
 
 def tell_apart(items: Sequence[Item], drawn: Mapping[int, Drawn]) -> None:

@@ -113,6 +113,15 @@ def test_mending_how_the_key_is_built_counts_no_item_again(world, timed):
     assert (verdicts(world), counted(world)) == ([], {"missing": 1})
 
 
+def test_a_spreadsheet_that_drops_seconds_and_leading_zeros_makes_no_new_item(world):
+    world.write("orders.csv", [ITEMS, ["2026-06-01 09:30:41", "007", "10.00"]])
+    books(world, (1, "007", "10"))
+    start(world)
+    assert world.check() == {"007": "verified"}
+    world.write("orders.csv", [ITEMS, ["6/1/2026 9:30", "7", "10"]])
+    assert world.check() == {}
+
+
 def test_another_locale_makes_no_new_items(world):
     world.write("orders.csv", [ITEMS, ["5/6/2026", "a@x.com", "1"], ["2/3/2026", "b@x.com", "1"]])
     books(world, (1, "a@x.com", "1"))
