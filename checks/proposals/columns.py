@@ -21,7 +21,7 @@ _SAME_THING = {
     for words in map(
         str.split,
         [
-            "amount total price value sum paid betrag summe montant importe",
+            "amount total price value sum paid fee cost betrag summe montant importe",
             "zip postcode postal zipcode plz",
             "company organization organisation business employer firma",
             "quantity qty units menge anzahl",
@@ -35,7 +35,10 @@ _SAME_THING = {
     )
     for word in words
 }
-_SAYS_LITTLE = re.compile(r"a|an|at|on|of|to|is|in|do|the|you|your|what|no|num|number|date|time")
+_SAYS_LITTLE = re.compile(
+    r"a|an|at|on|of|to|is|in|do|the|you|your|what|no|num|number|date|time"
+    r"|properties|fields|attributes|metadata"
+)
 
 
 class Column:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations, product
 
 from checks.proposals.columns import Column, spread, whole_names
@@ -61,7 +61,7 @@ def candidates(items: Sequence[Column], record: Sequence[Column]) -> list[Candid
 def _between(items: Sequence[Column], record: Sequence[Column]) -> Iterator[Candidate]:
     for item, field in product(filter(_varies, items), list(filter(_varies, record))):
         found = _as_they_stand(item, field) or _inside(item, field) or _around(item, field)
-        if found:
+        if found := found or _renamed(item, field):
             yield found
 
 
@@ -96,10 +96,21 @@ def _around(item: Column, field: Column) -> Candidate | None:
     return _weighed(Key(shape, item.name), item, field, "id", shared) if shape else None
 
 
+def _renamed(item: Column, field: Column) -> Candidate | None:
+    """Each side has its own prefix: "ORD-1042" and "INV-1042". They may be two separate counts."""
+    if {item.kind, field.kind} != {"id"} or item.samples[0][0].isdecimal():
+        return None
+    shapes, shared = _shapes(Column(f"{{{item.name}:number}}", item.reading), field)
+    shape = _usual(shapes)
+    found = _weighed(Key(field.name, shape), item, field, "id", shared) if shape else None
+    return found and replace(found, needs_backing=True)
+
+
 def _shapes(code: Column, holder: Column) -> tuple[Counter[str], int]:
     """The templates that make `holder` of `code`, and about how many codes they account for."""
     shapes: Counter[str] = Counter()
-    if code.kind != "id" or holder.kind not in ("id", "text") or "{" in code.name:
+    slot = code.name if code.is_combined else f"{{{code.name}}}"
+    if code.kind != "id" or holder.kind not in ("id", "text") or slot.count("{") > 1:
         return shapes, 0
     codes, found = code.keys("id"), set()
     rows = spread(holder.reading.rows, 200)
@@ -109,7 +120,7 @@ def _shapes(code: Column, holder: Column) -> tuple[Counter[str], int]:
         fits = [(a, b) for a, b in spans if b - a > 2 and text[a:b].upper() in codes]
         if fits and "{" not in text:
             start, end = max(fits, key=lambda span: span[1] - span[0])
-            shapes[f"{text[:start]}{{{code.name}}}{text[end:]}"] += 1
+            shapes[f"{text[:start]}{slot}{text[end:]}"] += 1
             found.add(text[start:end])
     return shapes, min(len(found) * len(holder.reading.rows) // len(rows), len(codes))
 
@@ -132,6 +143,9 @@ def _weighed(key: Key, item: Column, field: Column, kind: Kind, shared: int) -> 
         return None
     filled = ours.total() / len(item.reading.rows)
     promise = weight * shared / len(ours) * filled * uniqueness**0.5
+    if not is_sure:
+        # An email address that comes again is a customer. A word that does is a category.
+        promise *= len(ours) / ours.total()
     return Candidate(key, item, field, kind, promise, needs_backing=not is_sure)
 
 

@@ -15,10 +15,12 @@ from checks.rules import Expectations, ItemKeys, RecordIndex, Rule
 from checks.rules.operands import guessed_kind
 from checks.spot_checks.items import periods_of
 from checks.values import Kind, Unreadable, guess_kind, is_blank, read_bool, read_number, tidy
+from checks.values.causes import GARBLED, LEADING_ZEROS_LOST, ROUNDED_ID, TRUNCATED
 from checks.values.spelling import folded, unaccented
 
 _MOST_JOINED = 200
 _PERSONAL = ("email", "phone")
+_DAMAGE = {each.cause for each in (GARBLED, LEADING_ZEROS_LOST, ROUNDED_ID, TRUNCATED)}
 # Any capitalised word looks like a name, and any whole number like a code.
 _NEEDS_A_HEADING = ("name", "id", "text")
 
@@ -33,6 +35,8 @@ class Pair:
     """Those that agree, and how often."""
     compared: int
     """The joined rows in which either side is filled in."""
+    damaged: int = 0
+    """Those of them where the record has the item's value, but harmed on the way."""
 
     @property
     def agreeing(self) -> int:
@@ -45,6 +49,10 @@ class Pair:
     @property
     def share(self) -> float:
         return self.agreeing / (self.compared or 1)
+
+    @property
+    def share_copied(self) -> float:
+        return (self.agreeing + self.damaged) / (self.compared or 1)
 
 
 class Join:
@@ -82,15 +90,18 @@ class Join:
         pair = Pair(field.name, item.name, kind, Counter(), 0)
         expect = Expectations({field.name: Rule.model_validate(pair.rule)}, self.items, self.record)
         agreeing: Counter[str] = Counter()
-        compared = 0
+        compared = damaged = 0
         for row, records in self.rows:
             if is_blank(item.text(row)) and all(is_blank(field.text(each)) for each in records):
                 continue
             with suppress(Unreadable):
-                if not all(expect.differences(row, each) for each in records):
+                causes = [{d.cause for d in expect.differences(row, each)} for each in records]
+                if not all(causes):
                     agreeing[folded(item.text(row))] += 1
+                elif causes[0] <= _DAMAGE:
+                    damaged += 1
                 compared += 1
-        return replace(pair, values=agreeing, compared=compared)
+        return replace(pair, values=agreeing, compared=compared, damaged=damaged)
 
 
 def pairs_in(join: Join, key: Key) -> tuple[list[Pair], list[Pair]]:
@@ -137,7 +148,8 @@ def _tried(join: Join) -> Iterator[tuple[bool, Pair, Column, Column]]:
             continue
         pair = join.compare(item, field)
         is_sound = _is_no_chance(pair, item, field)
-        if is_sound or (is_meant and pair.share < 1 and pair.compared and not item.is_called("id")):
+        should = is_meant or (item.likeness(field) and pair.share >= 0.5)
+        if is_sound or (should and pair.share < 1 and pair.compared and not item.is_called("id")):
             yield is_sound, pair, item, field
 
 
@@ -171,9 +183,11 @@ def _are_own_times(item: Column, field: Column, is_when_it_came: bool) -> bool:
 
 
 def _is_no_chance(pair: Pair, item: Column, field: Column) -> bool:
+    values, likeness = pair.values, item.likeness(field)
+    if likeness and pair.damaged and pair.share_copied >= 0.8:
+        return True
     if pair.share < 0.5:
         return False
-    values, likeness = pair.values, item.likeness(field)
     nearly_all = pair.compared - pair.agreeing <= max(1, 0.2 * pair.compared)
     if pair.kind in _PERSONAL:
         return True

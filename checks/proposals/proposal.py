@@ -81,5 +81,5 @@ def _place_of(field: str, record: Reading) -> int:
 
 def _backing(proposal: Proposal) -> float:
     """A wrong key joins strangers, whose other columns then disagree."""
-    shares = [pair.share for pair in (*proposal.pairs, *proposal.doubtful)]
+    shares = [pair.share_copied for pair in (*proposal.pairs, *proposal.doubtful)]
     return max(sum(shares) / len(shares), 0.1) if shares else 1

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from checks.readings import CannotCheck, Reading
 from checks.rules.model import Rule
-from checks.rules.templates import DATE_PARTS, columns_named
+from checks.rules.templates import PARTS, columns_named
 from checks.values.spelling import folded
 from checks.words import listed, nearest, quoted
 
@@ -88,7 +88,7 @@ def _no_such_column(name: str, reading: Reading) -> str:
         sentences = [f"{_source_in_words(reading)} has no column called {quoted(name)}."]
     column, colon, _ = name.rpartition(":")
     if colon and has_column(column, reading):
-        sentences.append(f"After the colon, write {listed(DATE_PARTS, 'or')}.")
+        sentences.append(f"After the colon, write {listed(PARTS, 'or')}.")
     elif close := _nearest_column(name, reading):
         sentences.append(f"Did you mean {quoted(close)}?")
     if reading.columns:

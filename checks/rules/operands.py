@@ -29,6 +29,7 @@ from checks.words import quoted
 _MOST_ROWS_SAMPLED = 1_000
 _MOST_SAMPLES = 40
 _SHORTEST_DAY = timedelta(hours=22)
+_PREFIX = re.compile(r"^\D+(?=\d)")
 _PUNCTUATION = re.compile(r"[.,!](?!\d)")
 
 Text = Callable[[Row], str]
@@ -180,7 +181,9 @@ def _slot(
     slot: Slot, reading: Reading, translate: Callable[[str], str] | None, tidied: bool
 ) -> Operand:
     column = _one_column(slot.column, reading)
-    if part := slot.date_part:
+    if slot.part == "number":
+        return replace(column, text=lambda row: _PREFIX.sub("", column.text(row).strip()))
+    if part := slot.part:
         return replace(
             column,
             text=lambda row: _date_part(part, column, row, reading.conventions),

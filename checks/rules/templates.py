@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-DATE_PARTS = ("year", "quarter", "month", "month_name", "day", "date")
+PARTS = ("year", "quarter", "month", "month_name", "day", "date", "number")
 
 # Doubled braces and JSON objects are somebody else's syntax, and stay as they are.
 _SLOT = re.compile(r"""(?<!\{)\{\s*([^{}\s"'][^{}]*)\}(?!\})""")
@@ -11,7 +11,7 @@ _SLOT = re.compile(r"""(?<!\{)\{\s*([^{}\s"'][^{}]*)\}(?!\})""")
 
 class Slot(NamedTuple):
     column: str
-    date_part: str | None
+    part: str | None
 
 
 def pieces_of(template: str) -> list[str | Slot]:
@@ -34,7 +34,7 @@ def columns_named(name: str) -> list[str]:
 
 def _slot(inside: str) -> Slot:
     column, _, ending = inside.rpartition(":")
-    date_part = ending.strip().lower().replace(" ", "_")
-    if column and date_part in DATE_PARTS:
-        return Slot(column.strip(), date_part)
+    part = ending.strip().lower().replace(" ", "_")
+    if column and part in PARTS:
+        return Slot(column.strip(), part)
     return Slot(inside.strip(), None)

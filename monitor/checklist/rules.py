@@ -97,4 +97,4 @@ def _piece(piece: str | Slot, whose: str) -> str:
     if isinstance(piece, str):
         return quoted(piece)
     column = f"{whose} {quoted(piece.column)}".strip()
-    return f"the {piece.date_part.replace('_', ' ')} of {column}" if piece.date_part else column
+    return f"the {piece.part.replace('_', ' ')} of {column}" if piece.part else column

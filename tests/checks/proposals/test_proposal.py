@@ -58,6 +58,7 @@ def test_columns_that_agree_by_chance_are_not_paired(items, record):
     ("items", "record"),
     [
         ({"Country": "US"}, {"country": "US"}),
+        ({"Zip": "0213{p.n}"}, {"properties.zip": "213{p.n}"}),
         ({"Reach me on": "415555{p.line}"}, {"contact_no": "1415555{p.line}"}),
         ({"Seats": lambda p: 1 + p.n % 3}, {"seats": lambda p: 1 + p.n % 3}),
         ({"Newsletter?": yes_or_no}, {"Marketing opt-in": lambda p: bool(p.n % 3)}),
@@ -99,6 +100,7 @@ def test_a_field_that_is_wrong_throughout_is_pointed_out():
         ("#{n}", "{n}", Key("Num", "Order")),
         ("#{n}", "SH-{n}", Key("Num", "SH-{Order}")),
         ("{n}", "INV-00{n}", Key("Num", "INV-00{Order}")),
+        ("ORD-{n}", "INV-{n}", Key("Num", "INV-{Order:number}")),
         ("WEB{n}", "{n}", Key("WEB{Num}", "Order")),
         ("A-{n}", "Invoice A-{n}.pdf", Key("Num", "Invoice {Order}.pdf")),
         ("#{n}", "Order #{n} for {p.name}", Key("Num", {"contains": "{Order}"})),
@@ -129,9 +131,21 @@ def test_names_are_the_key_when_there_is_nothing_better():
     assert proposal.key == Key("Customer", "{First name} {Last name}")
 
 
+def test_a_category_is_no_key_in_a_short_list():
+    columns = {"Name": "{p.name}", "Class": lambda p: ["Yoga", "Spin", "Yoga", "Box"][p.n]}
+    record = rows_of(columns, [PEOPLE[0], PEOPLE[1], PEOPLE[3]])
+    assert proposal_for(rows_of(columns, PEOPLE[:4]), record).key == Key("Name", "Name")
+
+
 def test_two_unrelated_lists_have_no_key_though_both_count_their_rows():
     counted = {"ID": lambda p: p.n + 1, "Status": "open"}
     assert proposal_for(counted | EMAIL, counted | {"Email": "x{p.email}"}) is None
+
+
+def test_two_separate_counts_with_their_own_prefixes_are_no_key():
+    orders = EMAIL | {"Order": lambda p: f"ORD-{1040 + p.n}"}
+    invoices = EMAIL | {"Num": lambda p: f"INV-{1041 + p.n}"}
+    assert proposal_for(orders, invoices).key == Key("Email", "Email")
 
 
 def test_the_owners_own_key_is_taken_even_if_it_finds_nothing():
