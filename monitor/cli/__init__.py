@@ -3,6 +3,7 @@
 import atexit
 import gc
 import sys
+from inspect import getdoc
 from pathlib import Path
 from typing import Annotated
 
@@ -39,7 +40,9 @@ for module in (
     *(evidence, tasks, drill, upkeep),
 ):
     for command in module.COMMANDS:
-        app.command(command.__name__.rstrip("_"))(command)
+        # After \b a paragraph is not wrapped, so the example can be pasted.
+        text = (getdoc(command) or "").replace("Example:", "\b\nExample:")
+        app.command(command.__name__.rstrip("_"), help=text)(command)
 
 
 def _show_version(asked: bool) -> None:
@@ -53,7 +56,7 @@ def _show_version(asked: bool) -> None:
 @app.callback()
 def recordcheck(
     context: typer.Context,
-    config: Annotated[Path | None, typer.Option(hidden=True)] = None,
+    config: Annotated[Path | None, typer.Option("--config", "-c", hidden=True)] = None,
     _: Annotated[
         bool,
         typer.Option("--version", help="Show the version.", callback=_show_version, is_eager=True),

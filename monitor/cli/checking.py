@@ -82,7 +82,7 @@ def check(
 
 
 def run(config: Config = DEFAULT_CONFIG) -> None:
-    """Keep watching until stopped: take pings, check on schedule, and send alerts.
+    """Keep watching until stopped. It takes pings, checks on schedule and sends alerts.
 
     Example: recordcheck run
     """
@@ -101,7 +101,7 @@ def exec_(
     command: Annotated[list[str], typer.Argument(metavar="-- COMMAND", help="What to run.")],
     config: Config = DEFAULT_CONFIG,
 ) -> None:
-    """Run a command as one run of an automation, passing on its output and exit status.
+    """Run a command as one run of an automation. Its output and exit status are passed on.
 
     Example: recordcheck exec nightly-backup -- ./backup.sh --full
     """

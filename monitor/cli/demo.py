@@ -11,9 +11,9 @@ from monitor.errors import Refusal
 
 
 def demo(
-    folder: Annotated[
-        Path, typer.Argument(metavar="[FOLDER]", help="Where to put its files.")
-    ] = Path("recordcheck-demo"),
+    folder: Annotated[Path, typer.Argument(help="Where to put its files.")] = Path(
+        "recordcheck-demo"
+    ),
 ) -> None:
     """Check a made-up business. Needs no account.
 

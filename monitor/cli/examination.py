@@ -1,19 +1,16 @@
 """Shows what `doctor` found. This is the one place where the ping key is printed."""
 
 import json
-import shutil
-import sys
-import textwrap
 from collections.abc import Sequence
 from dataclasses import asdict
 
 from checks.words import listed, quoted
-from monitor.cli.terminal import say, say_secret
+from monitor.cli.terminal import say, say_secret, tell
 from monitor.doctor import Examination
 from monitor.doctor.results import Contact
 from monitor.secrets import without_secrets
 
-_MARGIN = " " * 8
+_BULLET, _UNDER_IT = " " * 8 + "- ", " " * 10
 
 
 def show(examination: Examination) -> None:
@@ -34,7 +31,7 @@ def show(examination: Examination) -> None:
     if examination.advice:
         say("Advice", bold=True)
         for advice in examination.advice:
-            _say_under("  - ", advice.message)
+            tell(advice.message, first="  - ", rest="    ")
         say()
     if examination.watching:
         say("recordcheck is running.")
@@ -68,16 +65,7 @@ def _show_contacts(heading: str, contacts: Sequence[Contact]) -> None:
         title = ": ".join(filter(None, [contact.name, contact.summary]))
         say(f"  {mark:<6}{title}", colour=colour)
         for problem in contact.problems:
-            _say_under(f"{_MARGIN}- ", problem)
+            tell(problem, first=_BULLET, rest=_UNDER_IT)
         for warning in contact.warnings:
-            _say_under(f"{_MARGIN}- ", f"Note: {warning}", colour="yellow")
+            tell(f"Note: {warning}", first=_BULLET, rest=_UNDER_IT, colour="yellow")
     say()
-
-
-def _say_under(bullet: str, text: str, colour: str | None = None) -> None:
-    # Before wrapping, which could split a secret so that it is no longer recognised.
-    lines = [without_secrets(text)]
-    if sys.stdout.isatty():
-        width = max(shutil.get_terminal_size().columns - len(bullet) - 1, 20)
-        lines = textwrap.wrap(lines[0], width, break_long_words=False, break_on_hyphens=False)
-    say(bullet + f"\n{' ' * len(bullet)}".join(lines), colour=colour)

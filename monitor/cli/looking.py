@@ -22,7 +22,7 @@ WIDEST_TABLE = 8
 
 
 def validate(as_json: AsJson = False, config: Config = DEFAULT_CONFIG) -> None:
-    """Check the settings, without the network, and say what they mean.
+    """Check the settings, and say what they mean. It uses no network.
 
     Example: recordcheck validate
     """

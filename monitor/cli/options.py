@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, TextIO
 
 import typer
 
+from monitor.cli.terminal import pasteable
 from monitor.errors import Refusal
 
 if TYPE_CHECKING:
@@ -71,6 +72,12 @@ def saving(
             f"{path} cannot be written ({error.strerror}). Check that its folder exists, and "
             "that no other program has the file open."
         ) from None
+
+
+def next_command(config: Path, *words: str) -> str:
+    """One to paste, which leads to the same settings."""
+    is_usual = config.absolute() == DEFAULT_CONFIG.absolute()
+    return pasteable("recordcheck", *words, *(() if is_usual else ("--config", str(config))))
 
 
 def known(name: str, names: Collection[str], kind: str = "automation") -> str:

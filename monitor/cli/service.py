@@ -6,13 +6,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from monitor.cli.options import DEFAULT_CONFIG, Commands, Config, opened, settings_in
+from monitor.cli.options import DEFAULT_CONFIG, Commands, Config, next_command, opened, settings_in
 from monitor.cli.terminal import complain, say
 from monitor.errors import Refusal
 
 if TYPE_CHECKING:
     from monitor.service import Manager
     from monitor.settings import Settings
+
+DEFAULT_NAME = "recordcheck"
 
 
 class Action(StrEnum):
@@ -42,7 +44,7 @@ def service(
     ] = None,
     name: Annotated[
         str, typer.Option("--name", metavar="NAME", help="Tells several services apart.")
-    ] = "recordcheck",
+    ] = DEFAULT_NAME,
     config: Config = DEFAULT_CONFIG,
 ) -> None:
     """Keep recordcheck running, also after a reboot.
@@ -81,7 +83,7 @@ def _install(manager: "Manager", config: Path) -> None:
         )
     say(f"Installed {manager.file}. It watches {config}, and restarts if it stops.", colour="green")
     say(f"Its log: {manager.log}")
-    say("In a few seconds, see that it is watching: recordcheck service status")
+    say(f"In a few seconds, see that it is watching: {_again(manager, config, 'status')}")
     for warning in warnings:
         say(warning, colour="yellow")
 
@@ -98,12 +100,13 @@ def _shows_running(manager: "Manager", config: Path) -> bool:
     if not manager.is_installed:
         say(f"The service is not installed. {_absence(manager)}")
         manager.require()
-        say("To install it: recordcheck service install")
+        say(f"To install it: {_again(manager, config, 'install')}")
         return False
     say(f"The service is installed: {manager.file}\nIts log: {manager.log}")
     running = manager.is_running()
     if running is False:
-        say("It is not running. Its log says why. Then: recordcheck service install", colour="red")
+        again = _again(manager, config, "install")
+        say(f"It is not running. Its log says why. Then: {again}", colour="red")
         return False
     if not manager.watches(config):
         state = "It is running" if running else "We cannot tell if it is running"
@@ -114,6 +117,11 @@ def _shows_running(manager: "Manager", config: Path) -> bool:
         return True
     say("It is not watching. If that lasts more than a minute, its log says why.", colour="red")
     return False
+
+
+def _again(manager: "Manager", config: Path, action: str) -> str:
+    name = () if manager.name == DEFAULT_NAME else ("--name", manager.name)
+    return next_command(config, "service", action, *name)
 
 
 def _absence(manager: "Manager") -> str:

@@ -4,7 +4,10 @@ import io
 import logging
 import os
 import re
+import shlex
+import shutil
 import sys
+import textwrap
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -14,6 +17,7 @@ from monitor.secrets import without_secrets
 
 # A record's text must not be able to move the cursor, retitle the window or reverse a line.
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_WIDEST = 100
 
 
 def prepare_terminal() -> None:
@@ -34,6 +38,32 @@ def harmless(text: str) -> str:
 
 def say(text: str = "", *, colour: str | None = None, bold: bool = False) -> None:
     say_secret(without_secrets(text), colour=colour, bold=bold)
+
+
+def tell(
+    text: str, *, first: str = "", rest: str = "", colour: str | None = None, bold: bool = False
+) -> None:
+    """Say it in lines that fit the window. Those begin with `first`, and then with `rest`."""
+    width = min(shutil.get_terminal_size().columns, _WIDEST) - 1
+    # Once it is wrapped, a secret with a space in it would no longer be recognised.
+    for line in without_secrets(text).splitlines():
+        wrapped = textwrap.fill(
+            line,
+            width if sys.stdout.isatty() else sys.maxsize,
+            initial_indent=first,
+            subsequent_indent=rest + line[: len(line) - len(line.lstrip())],
+            break_long_words=False,
+            break_on_hyphens=False,
+        )
+        say(wrapped, colour=colour, bold=bold)
+        first = rest
+
+
+def pasteable(*words: str) -> str:
+    """A command, quoted for this computer's shell."""
+    from subprocess import list2cmdline
+
+    return list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 
 def say_secret(text: str, *, colour: str | None = None, bold: bool = False) -> None:

@@ -1,28 +1,22 @@
 """Shows the demo: its alerts, its files, and how to plant a fault of one's own."""
 
-import os
-import shlex
 import shutil
-import subprocess
 import sys
 import sysconfig
-import textwrap
 from datetime import datetime
 from pathlib import Path
 
 from checks.words import count_of, moment_in_words
-from monitor.cli.terminal import say
+from monitor.cli.terminal import pasteable, say, tell
 from monitor.demo.building import Demo
 from monitor.demo.folder import CONFIG, REPORT
 from monitor.demo.shop import CRM, LEADS, WEEKS, ZONE
 from notifiers.message import Message
 
-WIDEST = 100
-
 
 def show(demo: Demo) -> None:
     say("Fern & Finch is a made-up flower shop. All of its data is made up.", bold=True)
-    _say_wrapped(
+    tell(
         f"It has {count_of(len(demo.settings.automations), 'automation')}, and we planted some "
         f"faults in their work. The checking is real: recordcheck has just watched {WEEKS} weeks "
         f"of it. These are the latest {len(demo.latest_alerts)} of its "
@@ -37,7 +31,7 @@ def show(demo: Demo) -> None:
     say(f"  The weekly email, to open in a browser: {demo.folder / REPORT}")
     say(f"  The settings behind all this:           {demo.folder / CONFIG}")
     say(f"  Commands to try in that folder:         {_command('status')} (or report, or review)")
-    say(f"  To check a business of your own:        {_command('init')}")
+    say(f"  For your own business, in a new folder: {_command('init')}")
     say()
     _invite(demo)
 
@@ -45,10 +39,7 @@ def show(demo: Demo) -> None:
 def _show_alert(at: datetime, message: Message) -> None:
     say(f"{moment_in_words(at, ZONE)}  {message.title}", colour="red", bold=True)
     for part in message.parts:
-        first, *rest = part.text.splitlines() or [""]
-        _say_wrapped(f"{part.label}: {first}" if part.label else first, "  | ", "  |   ")
-        for line in rest:
-            _say_wrapped(line, "  |   ", "  |   ")
+        tell(f"{part.label}: {part.text}" if part.label else part.text, first="  | ", rest="  |   ")
 
 
 def _invite(demo: Demo) -> None:
@@ -66,8 +57,7 @@ def _invite(demo: Demo) -> None:
 
 def _command(*arguments: str) -> str:
     """As it is to be pasted, in any folder."""
-    words = [*_program(), *arguments]
-    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+    return pasteable(*_program(), *arguments)
 
 
 def _program() -> list[str]:
@@ -77,17 +67,3 @@ def _program() -> list[str]:
         return [sys.executable, "-m", "monitor"]
     on_path = shutil.which("recordcheck")
     return ["recordcheck" if on_path and Path(on_path).samefile(own) else own]
-
-
-def _say_wrapped(text: str, first: str = "", rest: str = "") -> None:
-    width = min(shutil.get_terminal_size((WIDEST, 0)).columns, WIDEST)
-    say(
-        textwrap.fill(
-            text,
-            width,
-            initial_indent=first,
-            subsequent_indent=rest,
-            break_long_words=False,
-            break_on_hyphens=False,
-        )
-    )

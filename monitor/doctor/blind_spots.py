@@ -80,7 +80,8 @@ def _of_the_monitor(settings: Settings) -> Iterator[Advice]:
     if not settings.notify:
         yield Advice(
             "no_channel",
-            "There is no channel, so nobody is alerted. Add Slack or email under [notify.NAME].",
+            "There is no channel, so nobody is alerted. To add Slack or email, run `recordcheck "
+            "init` and press Enter at each question about the automation.",
         )
     elif len(settings.notify) == 1:
         yield Advice(
@@ -93,5 +94,5 @@ def _of_the_monitor(settings: Settings) -> Iterator[Advice]:
             "no_watchdog",
             "There is no outside watchdog. If this computer goes off, the silence looks like good "
             "news. Make a check at a service such as healthchecks.io, and put its address at the "
-            'top of checks.toml: watchdog_url = "${WATCHDOG_URL}".',
+            'top of checks.toml: watchdog_url = "https://hc-ping.com/…".',
         )

@@ -6,21 +6,17 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from getpass import getpass
-from shutil import get_terminal_size
-from textwrap import fill
 from typing import TypeVar
 
 from checks.readings import CannotCheck
 from checks.words import nearest
-from monitor.cli.terminal import harmless, say
+from monitor.cli.terminal import harmless, say, tell
 from monitor.errors import Refusal
-from monitor.secrets import without_secrets
 
 T = TypeVar("T")
 
 WRONG_ANSWER = (Refusal, CannotCheck, ValueError)
 _IN_QUOTES = re.compile(r"""["'“‘](.*)["'”’]""")
-_WIDEST = 100
 
 
 class Owner:
@@ -82,18 +78,6 @@ class Owner:
         while not (text := _line(default, unseen) or default) and default is None:
             tell("This one needs an answer. To stop without saving, press Ctrl-C.", colour="yellow")
         return text or ""
-
-
-def tell(text: str, *, colour: str | None = None, bold: bool = False) -> None:
-    """Say it in lines that fit the window, with every address left whole."""
-    width = min(get_terminal_size().columns, _WIDEST) - 1
-    # Once it is wrapped, a secret with a space in it would no longer be recognised.
-    for line in without_secrets(text).splitlines():
-        indent = line[: len(line) - len(line.lstrip())]
-        wrapped = fill(
-            line, width, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
-        )
-        say(wrapped, colour=colour, bold=bold)
 
 
 def unquoted(text: str) -> str:

@@ -1,23 +1,17 @@
 """Who is told: Slack or email, proved by a test message."""
 
 import re
-from uuid import uuid4
 
 from checks.words import listed
-from monitor.cli.terminal import progress
+from monitor.cli.terminal import progress, tell
 from monitor.clock import wall_clock
-from monitor.setup.asking import WRONG_ANSWER, Owner, tell, unquoted
+from monitor.doctor.channels import reach_channel
+from monitor.setup.asking import WRONG_ANSWER, Owner, unquoted
 from monitor.setup.credentials import SLACK_WEBHOOK, ask_token, mail_service
 from monitor.setup.draft import Draft
 from monitor.setup.layout import Table
-from notifiers.message import Envelope, Message, Part
-from notifiers.notifier import Sent
 
 _WAYS = ["By email", "In Slack", "Not yet (no alert will be sent)"]
-_TEST = Message(
-    "recordcheck can reach you",
-    parts=(Part("", "This is a test. When an automation goes wrong, you will hear of it here."),),
-)
 
 
 def ask_channel(owner: Owner, draft: Draft) -> None:
@@ -90,10 +84,9 @@ def _server(text: str) -> str:
 
 
 def _send_test(owner: Owner, draft: Draft, name: str) -> None:
-    channel = draft.settings().notify[name]
-    with progress("Sending a test message"):
-        attempt = channel.send(Envelope(uuid4().hex, _TEST, wall_clock()))
-    if not isinstance(attempt, Sent):
-        raise ValueError(f"The test message was not sent. {attempt.reason}")
-    if not owner.agrees(f'We sent "{_TEST.title}". Did it arrive?'):
+    with progress("Sending a test alert"):
+        contact = reach_channel(draft.settings(), name, wall_clock(), send=True)
+    if contact.problems:
+        raise ValueError(f"The test alert did not get through. {contact.problems[0]}")
+    if not owner.agrees("We sent a test alert. Did it arrive?"):
         raise ValueError("It may be among your spam, or in another channel. Let us try again.")

@@ -1,5 +1,6 @@
 """The time zone and the locale at the top of a new file."""
 
+import re
 from contextlib import suppress
 from typing import Any
 from zoneinfo import available_timezones
@@ -9,11 +10,12 @@ from tzlocal import get_localzone_name
 
 from checks.proposals import locale_of_zone
 from checks.settings import LocaleName, Zone
-from monitor.setup.asking import Owner, tell, unquoted
+from monitor.cli.terminal import tell
+from monitor.setup.asking import Owner, unquoted
 from monitor.setup.draft import Draft
 
-# These are zones too, but ones that never change their clocks.
-_WINTER_ALL_YEAR = ("est", "mst")
+# These are zones too, but they never change their clocks, and Etc/GMT+1 is an hour behind GMT.
+_MISLEADING = re.compile(r"est|mst|(?:gmt|utc)[+-][1-9].*")
 
 
 def settle_the_clock(
@@ -26,7 +28,7 @@ def settle_the_clock(
         zone = owner.answer(
             "Which time zone do you work in?",
             _zone,
-            hint="A region and a city, such as America/New_York or Europe/London.",
+            hint="The largest city on the same clock, such as New York, Los Angeles or London.",
             default=_own_zone(),
             given=zone,
         )
@@ -46,8 +48,8 @@ def _own_zone() -> str | None:
 def _zone(text: str) -> str:
     """A city alone will do, in small letters or capitals."""
     wanted = unquoted(text).replace(" ", "_").lower()
-    if wanted in _WINTER_ALL_YEAR:
-        raise ValueError("That name misses summer time. Name a city, such as New York.")
+    if _MISLEADING.fullmatch(wanted):
+        raise ValueError("That name misses summer time. Name a city, such as New York or Paris.")
     zones = {zone.lower(): zone for zone in sorted(available_timezones())}
     by_city = (zone for name, zone in zones.items() if name.endswith(f"/{wanted}"))
     found = zones.get(wanted) or zones.get(f"us/{wanted}") or next(by_city, None)

@@ -1,16 +1,17 @@
 """The questions of `init`, in their order."""
 
-import shlex
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from checks.proposals import Proposal
 from checks.words import listed, quoted
-from monitor.cli.options import DEFAULT_CONFIG, opened, settings_in
-from monitor.cli.terminal import say, say_secret
+from monitor.cli.options import next_command, opened, settings_in
+from monitor.cli.terminal import say, say_secret, tell
 from monitor.errors import Refusal
 from monitor.ping_addresses import PingAddresses
-from monitor.setup.asking import Owner, tell, unquoted
+from monitor.setup.asking import Owner, unquoted
 from monitor.setup.channels import ask_channel
 from monitor.setup.clock import settle_the_clock
 from monitor.setup.draft import Draft
@@ -18,13 +19,22 @@ from monitor.setup.heartbeat import ask_heartbeat
 from monitor.setup.layout import literal
 from monitor.setup.places import recognised
 from monitor.setup.sources import Side, side_from
-from monitor.setup.spot_check import add_spot_check, agree_on_proposal, show_first_sample
+from monitor.setup.spot_check import (
+    OtherPlaces,
+    add_spot_check,
+    agree_on_proposal,
+    show_first_sample,
+)
 
 _PLACES = (
     "Drag a file or folder into this window, or paste the address of a Google Sheet, Drive "
     "folder, HubSpot, Stripe, Airtable or a database."
 )
-_SMALL_WORDS = "a an the every each all is are be it its should to in into of for and gets get"
+_SMALL_WORDS = re.compile(
+    r"an?|the|every|each|all|new|is|are|be|its?|should|to|in|into|of|for|from|on|as|with|and|up"
+    r"|my|our|(?:get|end|become|land|appear|show)s?|go|goes",
+    re.IGNORECASE,
+)
 
 
 @dataclass(slots=True)
@@ -80,24 +90,26 @@ def say_what_comes_next(draft: Draft) -> None:
                     "It works from this computer only. An online service needs a public address, "
                     "set as public_url under [server]."
                 )
-    option = "" if draft.path == DEFAULT_CONFIG else f" --config {shlex.quote(str(draft.path))}"
     if not settings.notify:
         tell(
-            f"\nNobody is told of a problem yet. For email or Slack, run `recordcheck init{option}`"
-            " and press Enter at each question about the automation.",
+            f"\nNobody is told of a problem yet. For email or Slack, run "
+            f"`{next_command(draft.path, 'init')}` and press Enter at each question about the "
+            "automation.",
             colour="yellow",
         )
+    elif any(settings.automations[name].spot_check for name in added):
+        say("\nTo check now, and get an alert of anything wrong:")
+        say(f"  {next_command(draft.path, 'check')}", bold=True)
     say("\nNext, to keep watch from now on, also after a restart:")
-    say(f"  recordcheck service install{option}", bold=True)
+    say(f"  {next_command(draft.path, 'service', 'install')}", bold=True)
 
 
 def _ask_about_automation(owner: Owner, draft: Draft, given: Given, promise: str) -> None:
-    sides = _ask_sides(owner, draft, given)
-    words = [word for word in promise.split() if word.lower() not in _SMALL_WORDS.split()][:4]
+    sides, proposal = _sides_that_fit(owner, draft, given)
+    words = [word for word in promise.split() if not _SMALL_WORDS.fullmatch(word)][:4]
     fallback = f"{sides[0].name} to {sides[1].name}" if sides else ""
     name = given.name or draft.free_name("automations", " ".join(words) or fallback)
-    if sides:
-        proposal = agree_on_proposal(owner, draft, *sides, given.locale)
+    if sides and proposal:
         places = [side.reading.place for side in sides]
         promise = promise or "Everything in {} ends up in {}".format(*places)
         draft.sections["automations", name] = literal({"promise": promise})
@@ -113,6 +125,16 @@ def _ask_about_automation(owner: Owner, draft: Draft, given: Given, promise: str
     for workflow, its_heartbeat in others.items():
         other = draft.free_name("automations", workflow)
         draft.sections["automations", other, "heartbeat"] = its_heartbeat
+
+
+def _sides_that_fit(
+    owner: Owner, draft: Draft, given: Given
+) -> tuple[tuple[Side, Side] | None, Proposal | None]:
+    while True:
+        with suppress(OtherPlaces), draft.trying():
+            sides = _ask_sides(owner, draft, given)
+            return sides, sides and agree_on_proposal(owner, draft, *sides, given.locale)
+        given.items = given.record = None
 
 
 def _ask_sides(owner: Owner, draft: Draft, given: Given) -> tuple[Side, Side] | None:

@@ -4,9 +4,9 @@ from checks.readings import Request
 from checks.schedules import Timetable, parse_schedule
 from checks.sources.n8n import ListedWorkflow, list_workflows
 from checks.words import count_of, moment_in_words, quoted
-from monitor.cli.terminal import progress
+from monitor.cli.terminal import progress, tell
 from monitor.clock import wall_clock
-from monitor.setup.asking import Owner, tell, unquoted
+from monitor.setup.asking import Owner, unquoted
 from monitor.setup.credentials import TOKENS, ask_token
 from monitor.setup.draft import Draft
 from monitor.setup.layout import Table, literal
@@ -22,13 +22,18 @@ def ask_heartbeat(
 ) -> tuple[Table, dict[str, Table]]:
     """Its heartbeat, if it is to have one, and those of other workflows to watch, by name."""
 
+    or_none = " If it has no set times, press Enter." if record and owner.is_there else ""
+
     def read(answer: str) -> tuple[Table, dict[str, Table]]:
         text = unquoted(answer)
         if is_address(text):
             with draft.trying():
                 return _from_platform(owner, draft, text)
         if text:
-            schedule, zone = parse_schedule(text), draft.settings().timezone
+            try:
+                schedule, zone = parse_schedule(text), draft.settings().timezone
+            except ValueError as error:
+                raise ValueError(f"{error}{or_none}") from None
             due = moment_in_words(Timetable(schedule, zone).next_after(wall_clock()), zone)
             tell(f"So its next run is due on {due}.", colour="green")
             return _timed(schedule.text) | _shown_by(owner, draft, record), {}
@@ -37,8 +42,7 @@ def ask_heartbeat(
         return {}, {}
 
     hint = f"{_EXAMPLES} If it runs in n8n or Make, paste its address from the browser instead."
-    hint += " If it has no set times, press Enter." if record else ""
-    return owner.answer("When should it run?", read, hint=hint, default="", given=given)
+    return owner.answer("When should it run?", read, hint=hint + or_none, default="", given=given)
 
 
 def _schedule(text: str) -> str:

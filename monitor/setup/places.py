@@ -12,7 +12,7 @@ from checks.words import nearest, quoted
 from monitor.setup.asking import unquoted
 
 _SERVICES = {
-    "google_sheet": r"docs\.google\.com/(?:.*/)?spreadsheets/",
+    "google_sheet": r"docs\.google\.com/(?:.*/)?spreadsheets/|[^?]*/spreadsheets/d/",
     "google_drive": r"drive\.google\.com/",
     "hubspot": r"(?:[\w-]+\.)*(?:hubspot|hubapi)\.com(?:/|$)|hub ?spot$",
     "stripe": r"(?:[\w-]+\.)*stripe\.com(?:/|$)|stripe$",

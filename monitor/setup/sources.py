@@ -11,10 +11,10 @@ from pydantic import SecretStr
 from checks.readings import CannotCheck, Reading, Request
 from checks.sources import Source
 from checks.words import count_of, quoted
-from monitor.cli.terminal import progress
+from monitor.cli.terminal import progress, tell
 from monitor.clock import wall_clock
 from monitor.problems import Reader
-from monitor.setup.asking import Owner, tell, unquoted
+from monitor.setup.asking import Owner, unquoted
 from monitor.setup.credentials import TOKENS, ask_token, mail_service
 from monitor.setup.draft import Draft
 from monitor.setup.layout import Table, literal
@@ -59,11 +59,12 @@ def side_from(owner: Owner, draft: Draft, pasted: str) -> Side:
         side = _read(draft, name)
     except CannotCheck as error:
         table = draft.sections.get(("sources", name), {})
-        if not owner.is_there or table.get("type") != "google_sheet":
+        if not owner.is_there or not table or "path" in table:
             raise
         tell(str(error), colour="yellow")
-        if not owner.agrees("Read the sheet with a Google key file instead?"):
-            raise ValueError("Once the sheet is shared, paste its address again.") from None
+        is_sheet = table["type"] == "google_sheet"
+        if not (is_sheet and owner.agrees("Read the sheet with a Google key file instead?")):
+            raise ValueError("To try once more, paste its address again.") from None
         table["credentials"] = _google_key(owner, draft)
         side = _read(draft, name)
     reading = side.reading

@@ -1,7 +1,6 @@
 """Is the record right? The proposal, the owner's changes to it, and a first sample."""
 
 from dataclasses import replace
-from itertools import chain
 
 from checks.proposals import (
     Pair,
@@ -19,27 +18,33 @@ from checks.words import count_of, listed, quoted
 from monitor import checking
 from monitor.adoption import adopt
 from monitor.cli import standing as view
-from monitor.cli.terminal import progress, say, say_table
+from monitor.cli.terminal import progress, say, say_table, tell
 from monitor.clock import wall_clock
 from monitor.errors import Refusal
-from monitor.setup.asking import Owner, tell
+from monitor.setup.asking import Owner
 from monitor.setup.draft import Draft
 from monitor.setup.layout import Table, literal
 from monitor.setup.sources import Side, amend
 from monitor.spot_checks.looking import Order
 from monitor.standing import standing
 
+_OTHER_PLACES = "Give the two places again"
 _CHANGES = [
     "Nothing after all",
     "Leave out one of the fields",
     "Compare another field",
     "Find the record by another column",
     "Take an item's time from another column",
+    _OTHER_PLACES,
 ]
 _RECORDS = {
     "one_per_item": "The same key can come again, and each item needs a record of its own.",
     "any": "The record holds a key many times, so one right match is enough.",
 }
+
+
+class OtherPlaces(Exception):
+    """The owner gave a wrong file or address, and wants to be asked again."""
 
 
 def agree_on_proposal(
@@ -126,20 +131,17 @@ def _is_export(owner: Owner, draft: Draft, record: Side) -> bool:
 
 def _by_the_owners_key(owner: Owner, items: Reading, record: Reading) -> Proposal:
     trouble = (
-        f"We found no key: no column of {items.place} has values that lead to the rows of "
-        f"{record.place}, as an email address or an order number would."
+        f"We found no key: no column of {items.place} surely leads to the rows of {record.place}, "
+        "as an email address or an order number would. Both must hold rows of the same days."
     )
-    if owner.is_there:
-        tell(trouble, colour="yellow")
-        if owner.agrees("Can you point out two such columns?", default=False):
-            return _with_other_key(owner, items, record)
-        trouble = ""
-    columns = (
-        f"{side.place} has {listed(map(quoted, side.columns), most=12)}."
-        for side in (items, record)
-    )
-    cure = "Nothing was written. Give two lists of the same days, with such a column in each."
-    raise Refusal("\n".join(filter(None, chain([trouble], columns, [cure]))))
+    for side in (items, record):
+        trouble += f"\n  {side.place} has {listed(map(quoted, side.columns), most=12)}."
+    if not owner.is_there:
+        raise Refusal(f"{trouble}\nNothing was written. To name the key yourself, leave out --yes.")
+    tell(trouble, colour="yellow")
+    if owner.choice("What now?", [_OTHER_PLACES, "Point out two such columns"]):
+        return _with_other_key(owner, items, record)
+    raise OtherPlaces
 
 
 def _with_other_key(owner: Owner, items: Reading, record: Reading) -> Proposal:
@@ -164,6 +166,8 @@ def _changed(
             return replace(_with_other_key(owner, items, record), time_column=proposal.time_column)
         case 4:
             return replace(proposal, time_column=_time_column(owner, items))
+        case 5:
+            raise OtherPlaces
     doubtful = [one for one in proposal.doubtful if all(one.field != p.field for p in pairs)]
     return replace(proposal, pairs=pairs, doubtful=doubtful)
 

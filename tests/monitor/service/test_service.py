@@ -238,7 +238,9 @@ def test_status_is_well_only_when_the_daemon_itself_is_watching(
 
     monkeypatch.setattr("monitor.clock.wall_clock", lambda: world.now)
     world.start("")
-    assert status() == (3, "To install it: recordcheck service install")
+    code, last_line = status()
+    assert code == 3
+    assert last_line.startswith("To install it: recordcheck service install --config ")
     computer.service(kind, "install", config=world.folder / "checks.toml")
     computer.program(program, **running)
     assert status()[0] == 0

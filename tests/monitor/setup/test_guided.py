@@ -48,6 +48,7 @@ def test_a_beginner_gets_from_nothing_to_a_test_alert(desk, slack):
         shown = converse(
             terminal,
             ("[Enter for Europe/Lisbon]", "EST"),
+            ("Name a city", "GMT+1"),
             ("Name a city", "new york"),
             ("What should the automation do?", "Every signup is in the CRM"),
             ("Where does its work come from", "my signup.csv"),
@@ -69,7 +70,7 @@ def test_a_beginner_gets_from_nothing_to_a_test_alert(desk, slack):
     assert "de3@example.com: missing" in shown
     assert "/signup-crm\r\n" in shown.partition("http://127.0.0.1:8787/ping/")[2]
     assert shown.rstrip().endswith("recordcheck service install")
-    assert slack.titles == ["recordcheck can reach you"]
+    assert slack.titles == ["Test alert from recordcheck"]
     assert slack.hook not in shown + desk.config.read_text(encoding="utf-8")
     assert (desk.folder / ".env").stat().st_mode & 0o777 == 0o600
     assert desk.settings.timezone.key == "America/New_York"
@@ -114,6 +115,13 @@ def test_the_owner_amends_the_proposal(desk):
     assert settings.sources["crm"].snapshot
 
 
+def test_after_a_wrong_file_the_places_are_asked_for_again(desk):
+    desk.save("stock.csv", [{"Product": "Tray", "Left": "4"}, {"Product": "Hoe", "Left": "9"}])
+    no_key, not_meant = ["stock.csv", "crm.csv", ""], ["crm.csv", "signups.csv", "no", "6"]
+    desk.answer("UTC", "", *no_key, *not_meant, "signups.csv", "crm.csv", "", "", "", NO_CHANNEL)
+    assert list(desk.settings.sources) == ["signups", "crm"]
+
+
 def test_a_database_is_the_record_and_the_owner_picks_another_key(desk):
     with closing(sqlite3.connect(desk.folder / "shop.db")) as database, database:
         database.execute("create table people (mail, tel)")
@@ -132,7 +140,7 @@ def test_a_refused_password_is_asked_again_and_any_characters_survive(desk, monk
         second = ["email", "", "", PASSWORD, "yes"]
         desk.answer("UTC", "Back up", "", "", "daily at 6", *first, *second)
     assert "[Enter for smtp.example.com]" in capsys.readouterr().out
-    assert mailroom.subjects == ["recordcheck can reach you"]
+    assert mailroom.subjects == ["Test alert from recordcheck"]
     assert desk.settings.notify["email"].password.get_secret_value() == PASSWORD
     saved = (desk.folder / ".env").read_text()
     assert saved.startswith("# mine\nSMTP_PASSWORD=other\n")
