@@ -4,12 +4,13 @@ from checks.proposals.keys import Key
 from checks.proposals.locales import locale_of_zone, locales_for
 from checks.proposals.pairs import Pair
 from checks.proposals.proposal import Proposal, measured, propose, propose_by
-from checks.proposals.times import look_back_for, time_columns_of
+from checks.proposals.times import before_its_time, look_back_for, time_columns_of
 
 __all__ = [
     "Key",
     "Pair",
     "Proposal",
+    "before_its_time",
     "locale_of_zone",
     "locales_for",
     "look_back_for",

@@ -1,9 +1,6 @@
 """Which column says when a row happened, and how far back the first sample should reach."""
 
-from collections.abc import Sequence
-from dataclasses import replace
 from datetime import datetime, timedelta
-from itertools import takewhile
 
 from checks.proposals.columns import TIMES, Column, columns_with_values, spread
 from checks.readings import Reading, Row
@@ -55,23 +52,25 @@ def look_back_for(
     match: Match, items: Reading, record: Reading, now: datetime, *, all_of_it: bool
 ) -> timedelta | None:
     """Enough to reach every item, or else just the newest few. None when a week will do."""
-    timed = [(p.end, row) for p, row in zip(periods_of(items), items.rows, strict=True) if p]
-    timed.sort(key=lambda each: each[0])
-    if all_of_it:
-        too_early = _before_its_time(match, replace(items, rows=[row for _, row in timed]), record)
-        if too_early:
-            # Any margin would let those back in.
-            return timedelta(days=max((now - timed[len(too_early)][0]).days + 1, 1))
-    else:
+    timed = _oldest_first(items)
+    if not all_of_it:
         timed = timed[-_FEWEST_TO_DRAW_FROM:]
+    elif too_early := before_its_time(match, items, record):
+        # Any margin would let those back in.
+        return timedelta(days=max((now - timed[too_early][0]).days + 1, 1))
     if not timed or now - timed[0][0] < _SURELY_WITHIN_A_WEEK:
         return None
     # The first real sample may be up to a week away.
     return timedelta(days=(now - timed[0][0]).days + 1) + _WEEK
 
 
-def _before_its_time(match: Match, oldest_first: Reading, record: Reading) -> Sequence[Row]:
-    """A long run of old items with no record is from before the automation, or its export."""
-    index = RecordIndex(match, oldest_first, record)
-    run = list(takewhile(lambda row: not index.matches(row), oldest_first.rows))
-    return run if _FEWEST_BEFORE_ITS_TIME <= len(run) < len(oldest_first.rows) else []
+def before_its_time(match: Match, items: Reading, record: Reading) -> int:
+    """How many of the oldest items have no record, if so many that they predate the automation."""
+    index, timed = RecordIndex(match, items, record), _oldest_first(items)
+    run = next((place for place, (_, row) in enumerate(timed) if index.matches(row)), 0)
+    return run if run >= _FEWEST_BEFORE_ITS_TIME else 0
+
+
+def _oldest_first(items: Reading) -> list[tuple[datetime, Row]]:
+    timed = [(p.end, row) for p, row in zip(periods_of(items), items.rows, strict=True) if p]
+    return sorted(timed, key=lambda each: each[0])

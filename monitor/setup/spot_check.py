@@ -5,6 +5,7 @@ from dataclasses import replace
 from checks.proposals import (
     Pair,
     Proposal,
+    before_its_time,
     locales_for,
     look_back_for,
     measured,
@@ -81,13 +82,15 @@ def add_spot_check(
     # Where both are read whole anyway, checking every item costs nothing more.
     table["sample"] = "all" if items.source.read_whole and record.source.read_whole else 5
     lines = repeats.group_items_by
-    look_back = look_back_for(
-        key.match,
-        grouped(items.reading, lines) if lines else items.reading,
-        record.reading,
-        wall_clock(),
-        all_of_it=items.source.type == "file",
-    )
+    rows = grouped(items.reading, lines) if lines else items.reading
+    all_of_it = items.source.type == "file"
+    look_back = look_back_for(key.match, rows, record.reading, wall_clock(), all_of_it=all_of_it)
+    if all_of_it and (too_early := before_its_time(key.match, rows, record.reading)):
+        tell(
+            f"\nThe oldest {too_early:,} items are not in {record.reading.place}. We take them to "
+            f'be from before the automation. To check them too, raise "look_back" in {draft.path}.',
+            colour="yellow",
+        )
     if look_back:
         table["look_back"] = f"{look_back.days}d"
     heading = ("automations", automation, "spot_check")

@@ -56,6 +56,12 @@ def test_a_german_export_is_checked_against_an_american_one(desk):
     assert desk.not_right() == {"7030": "missing", "7033": ["total"]}
 
 
+def test_it_says_when_it_passes_over_the_oldest_items(desk, capsys):
+    desk.save("crm.csv", rows_of({"email": "{p.email}"}, PEOPLE[6:]))
+    desk.init()
+    assert "The oldest 6 items are not in crm.csv." in capsys.readouterr().out
+
+
 def test_a_folder_of_files_is_a_record(desk):
     desk.save("signups.csv", rows_of({"Invoice": lambda p: 2040 + p.n, "Client": "{p.name}"}))
     (desk.folder / "pdfs").mkdir()
