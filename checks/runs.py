@@ -7,6 +7,8 @@ from enum import StrEnum
 
 MOST_ERROR_TEXT = 10_000
 MOST_RUN_ID = 200
+ROW_ID = "row:"
+"""Starts the id that we make up for a log's row, "row:<its own id>@<its time>". Never shown."""
 SWITCHED_OFF = "switched_off"
 
 

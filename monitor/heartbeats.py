@@ -112,6 +112,11 @@ def save_timelines(
     return rows
 
 
+def stored_timing(session: Session, automation: str) -> str | None:
+    row = session.get(WatchRow, automation)
+    return WATCH.validate_json(row.state).timing if row else None
+
+
 def _timing(heartbeat: Heartbeat, settings: Settings) -> str:
     shaping = {"schedule", "after", "holidays", "during", "source"}
     return f"{settings.timezone} {heartbeat.model_dump_json(include=shaping, exclude_none=True)}"

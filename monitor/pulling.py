@@ -13,7 +13,13 @@ from checks.heartbeats.watch import Watch
 from checks.readings import CannotCheck, Request
 from checks.runs import RunReading
 from checks.spot_checks.items import periods_of
-from monitor.heartbeats import heartbeat_of, judge_heartbeats, load_timelines, save_timelines
+from monitor.heartbeats import (
+    heartbeat_of,
+    judge_heartbeats,
+    load_timelines,
+    save_timelines,
+    stored_timing,
+)
 from monitor.problems import UNREADABLE, Reader
 from monitor.secrets import without_secrets
 from monitor.settings import Settings
@@ -39,9 +45,12 @@ def read_time(timeline: Timeline, settings: Settings, now: datetime) -> datetime
 def pull(store: Store, settings: Settings, name: str, now: datetime) -> None:
     with store.reading() as session:
         watch = load_timelines(session, settings, [name], {}, now)[name].watch
+        timing = stored_timing(session, name)
     reader, heartbeat = Reader(settings), heartbeat_of(settings, name)
     arrivals, reading = read_for(reader, heartbeat, watch, now)
     with store.writing() as session:
+        if stored_timing(session, name) != timing:
+            return  # It was edited, renamed or removed while we read.
         judge_heartbeats(session, settings, now)
         events = {name: list(reading.events)} if reading else {}
         timeline = load_timelines(session, settings, [name], events, now)[name]

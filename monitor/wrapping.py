@@ -12,6 +12,7 @@ from io import BufferedReader
 from typing import BinaryIO
 
 MOST_OUTPUT_KEPT = 8_000
+SECONDS_FOR_LAST_OUTPUT = 2
 NOT_FOUND, NOT_RUNNABLE = 127, 126
 
 
@@ -34,14 +35,15 @@ def run_wrapped(command: Sequence[str]) -> tuple[int, str]:
     signal.signal(signal.SIGINT, lambda *_: None)  # The terminal gives it to the command too.
     tail = bytearray()
     relays = [
-        threading.Thread(target=_relay, args=(pipe, stream.buffer, tail), daemon=True)
+        threading.Thread(target=_relay, args=(pipe, stream.buffer, tail))
         for pipe, stream in ((process.stdout, sys.stdout), (process.stderr, sys.stderr))
     ]
     for relay in relays:
         relay.start()
     status = process.wait()
     for relay in relays:
-        relay.join()
+        # What it left running in the background may hold the pipe. The run is over all the same.
+        relay.join(SECONDS_FOR_LAST_OUTPUT)
     return status if status >= 0 else 128 - status, tail.decode(errors="replace")
 
 

@@ -10,7 +10,7 @@ from checks.heartbeats.payloads import COUNTS, LINKS, count_in, plain_name
 from checks.heartbeats.wording import is_error, safe_link, safe_run_id, safe_text, signal_of
 from checks.readings import CannotCheck, Reading, Row
 from checks.rules import find_column
-from checks.runs import RunEvent, RunReading, Signal
+from checks.runs import ROW_ID, RunEvent, RunReading, Signal
 from checks.values import column_conventions, is_blank, read_period
 from checks.words import count_of, quoted
 
@@ -140,7 +140,7 @@ def _bursts(reading: Reading, entries: Sequence[_Entry], one_run: timedelta) -> 
         bursts[-1].append(entry)
     events = []
     for *earlier, newest in bursts:
-        run_id, items = newest.period.start.isoformat(), len(earlier) + 1
+        run_id, items = f"{ROW_ID}@{newest.period.start.isoformat()}", len(earlier) + 1
         if newest.is_whole_day:
             # All of a day's rows bear the same date, so only their number shows a new one.
             run_id += f"/{items}"
@@ -186,7 +186,9 @@ def _logged_runs(
 
         run_id = safe_run_id(cells.get(run_ids, ""))
         if run_id is None:
-            run_id = entry.row.id or f"{written.isoformat()}/{occurrences[written]}"
+            # With its time, since some logs have one row that each run writes anew.
+            place = "" if entry.row.id else f"/{occurrences[written]}"
+            run_id = f"{ROW_ID}{entry.row.id or ''}@{written.isoformat()}{place}"
             # A start and its finish may be two rows, with nothing but their order to pair them.
             if signal is Signal.START:
                 unfinished = run_id

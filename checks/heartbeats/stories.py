@@ -7,7 +7,7 @@ from checks.durations import duration_in_words
 from checks.findings import About, Detail, Finding, State, Story
 from checks.heartbeats.timeline import Timeline
 from checks.heartbeats.watch import Pulse, Run, Watch
-from checks.runs import SWITCHED_OFF, Trouble
+from checks.runs import ROW_ID, SWITCHED_OFF, Trouble
 from checks.words import count_of
 
 SILENCE = "silence"
@@ -172,8 +172,9 @@ def failure_story(
     error = _both_ends(run.text.strip())
     if error and about.private:
         error = "The error's text is left out, since it may hold customers' details."
+    has_id = run.run_id and not run.run_id.startswith(ROW_ID)
     detail = Detail(
-        f"Run {run.run_id}" if run.run_id else "The run",
+        f"Run {run.run_id}" if has_id else "The run",
         (error or "It sent no error text.",),
         (("Open the run", run.link),) if run.link else (),
     )
@@ -183,7 +184,7 @@ def failure_story(
         happened,
         cause,
         about.task("open that run, mend the step that went wrong, and redo what it left undone."),
-        (detail,) if run.run_id or error or run.link else (),
+        (detail,) if has_id or error or run.link else (),
     )
 
 

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta, tzinfo
 from checks.conventions import Period
 from checks.heartbeats.settings import Heartbeat
 from checks.heartbeats.watch import Outcome, Pulse, Run, Watch
-from checks.runs import SWITCHED_OFF, RunEvent, RunReading, Signal
+from checks.runs import ROW_ID, SWITCHED_OFF, RunEvent, RunReading, Signal
 from checks.schedules import working_deadline
 
 # Being off excuses a missed ping once it covers this share of the run's window, or this long,
@@ -226,7 +226,12 @@ class Timeline:
         return None if next_is_due or event.at > run.at + REPEATS_WITHIN else run
 
     def _unpaired(self, event: RunEvent) -> Run | None:
-        """The start that a finish belongs to, when only one of the two gave an id."""
+        """The start that a finish belongs to, when the two do not share an id."""
+        if event.run_id and event.run_id.startswith(ROW_ID):
+            row = event.run_id.rpartition("@")[0] + "@"
+            return next(
+                (run for key, run in self.running.items() if str(key).startswith(row)), None
+            )
         if None in self.running or event.run_id:
             return self.running.get(None)
         return next(reversed(self.running.values()), None)

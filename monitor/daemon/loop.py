@@ -97,7 +97,7 @@ class Loop:
         away = now - self._marked
         if timedelta(0) <= away < MARK_EVERY and not self._failing_since:
             return
-        in_trouble = self.workers.in_trouble()
+        in_trouble = self.workers.in_trouble() if away < ABSENT_AFTER else self._in_trouble or []
         with self.store.writing() as session:
             self._must_replan |= self._changes.changed() or in_trouble != self._in_trouble
             if away >= ABSENT_AFTER:

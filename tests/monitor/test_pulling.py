@@ -2,6 +2,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from monitor.adoption import adopt
+from monitor.pulling import read_for
 from tests.standins.make import MakeStandIn, log_entry
 from tests.standins.n8n import WORKFLOW, N8nStandIn, execution
 from tests.standins.server import Reply, StandIn
@@ -275,3 +277,26 @@ def test_a_heartbeat_taken_out_of_the_settings_neither_nags_nor_recovers(world, 
     world.start("[automations.leads.heartbeat]")
     world.advance(days=2)
     assert (world.slack.titles, world.state("leads")) == (["leads is switched off"], "ok")
+
+
+def test_a_read_that_outlasts_its_settings_brings_nothing_back(world, log, monkeypatch):
+    slack = watch(world, log, *FEED)
+    ran(world, log, "error")
+
+    def remove_it_meanwhile(*arguments):
+        adopt(world.store, world.settings.model_copy(update={"automations": {}}), world.now)
+        return read_for(*arguments)
+
+    monkeypatch.setattr("monitor.pulling.read_for", remove_it_meanwhile)
+    world.advance(minutes=15)
+    assert slack.titles == []
+
+
+def test_a_row_that_each_run_writes_anew_shows_each_run(world, log):
+    slack = watch(world, log, 'schedule = "every 1h"', *FEED[1:])
+    for status in ("running", "ok", "running", "error"):
+        log.rows.clear()
+        ran(world, log, status)
+        world.advance(minutes=20)
+    assert (world.runs("leads"), slack.titles) == ({"ok": 1, "failed": 1}, ["leads failed"])
+    assert "row:" not in slack.texts[0]

@@ -139,3 +139,12 @@ def test_a_reading_that_may_lack_rows_is_blind():
 def test_an_unknown_column_cannot_be_checked():
     with pytest.raises(CannotCheck, match="Status"):
         read("2026-03-09 09:00,ok", header="When,Status", status="Statos")
+
+
+def test_a_record_that_is_written_anew_is_a_new_run():
+    def id_at(time):
+        row = Row({"When": f"2026-03-09 {time}", "Status": "ok"}, id="rec1")
+        reading = Reading("log", list(row.cells), [row], NOW, time_column="When")
+        return ids(runs_in(reading, "Status", None, SINCE))
+
+    assert id_at("09:00") == id_at("09:00") != id_at("10:00")
