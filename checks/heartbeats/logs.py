@@ -170,7 +170,7 @@ def _logged_runs(
         next((named[name] for name in names if name in named), "")
         for names in (_RUN_IDS, LINKS, ("items", *COUNTS), _MESSAGES)
     )
-    events, doubt, unfinished = [], None, None
+    events, doubt, unfinished = [], None, []
     occurrences: Counter[datetime] = Counter()
     for entry in entries if reading.rows else ():
         cells, written = entry.row.cells, entry.period.start
@@ -191,9 +191,9 @@ def _logged_runs(
             run_id = f"{ROW_ID}{entry.row.id or ''}@{written.isoformat()}{place}"
             # A start and its finish may be two rows, with nothing but their order to pair them.
             if signal is Signal.START:
-                unfinished = run_id
-            else:
-                run_id, unfinished = unfinished or run_id, None
+                unfinished.append(run_id)
+            elif unfinished:
+                run_id = unfinished.pop()
         text = ""
         if signal is Signal.FAIL:
             said = filter(is_error, [complaint, cells.get(messages, "")])

@@ -141,8 +141,9 @@ class Timeline:
         """For `after`: expect a run for the oldest item that none has followed."""
         watch, heartbeat = self.watch, self.heartbeat
         handled = watch.last_run or watch.since
-        if heartbeat.source and not (handled.second or handled.microsecond):
-            handled += timedelta(minutes=1)  # Its source writes times to the minute.
+        if heartbeat.source and not handled.microsecond:
+            # Its source writes times to the second or the minute, so the run may have been later.
+            handled = handled.replace(second=handled.second or 59, microsecond=999_999)
         handled = max(handled, watch.items_judged_until or handled)
         waiting = min((each for each in arrivals if each.start > handled), default=None)
         watch.opens = waiting and waiting.start

@@ -300,3 +300,20 @@ def test_a_row_that_each_run_writes_anew_shows_each_run(world, log):
         world.advance(minutes=20)
     assert (world.runs("leads"), slack.titles) == ({"ok": 1, "failed": 1}, ["leads failed"])
     assert "row:" not in slack.texts[0]
+
+
+@pytest.mark.parametrize(
+    ("run", "item", "state"),
+    [("10:00", "10:00:40", "ok"), ("10:00", "10:01", "silent"), ("10:00:05", "10:00:05.7", "ok")],
+)
+def test_a_runs_time_is_only_as_exact_as_its_log_writes_it(world, run, item, state):
+    world.write("runs.csv", [["at", "id"], [f"2026-06-01T{run}", "1"]])
+    world.write("items.csv", [["at", "id"], [f"2026-06-01T{item}", "1"]])
+    world.start("""
+        [sources]
+        runs = { type = "file", path = "runs.csv", time_column = "at" }
+        items = { type = "file", path = "items.csv", time_column = "at" }
+        [automations]
+        leads.heartbeat = { source = "runs", after = "items" }
+    """)
+    assert world.state("leads") == state

@@ -148,3 +148,9 @@ def test_a_record_that_is_written_anew_is_a_new_run():
         return ids(runs_in(reading, "Status", None, SINCE))
 
     assert id_at("09:00") == id_at("09:00") != id_at("10:00")
+
+
+def test_overlapping_runs_without_ids_each_find_a_finish():
+    words = ("started", "started", "done", "done")
+    found = ids(logged(*(f"2026-03-09 09:0{n},{word}," for n, word in enumerate(words))))
+    assert len(set(found)) == 2
