@@ -6,8 +6,8 @@ from sqlmodel import Session, SQLModel, col, delete, select, update
 
 from monitor.alerts.delivery import forward_stranded, retry_at_once
 from monitor.alerts.incidents import drop_incident, open_incidents
-from monitor.heartbeats import heartbeat_of, load_timelines, save_timelines
-from monitor.pulling import is_pulled, read_time
+from monitor.heartbeats.judging import heartbeat_of, load_timelines, save_timelines
+from monitor.heartbeats.pulling import is_pulled, read_time
 from monitor.routines import make_appointments
 from monitor.settings import Settings
 from monitor.spot_checks.timing import keep_schedule

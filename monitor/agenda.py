@@ -8,9 +8,10 @@ from functools import partial
 from sqlmodel import Session, col, func, select
 
 from checks.spot_checks.settings import SpotCheck
+from monitor.agents.tasks import judge_tasks
 from monitor.alerts.incidents import follow_up
-from monitor.heartbeats import judge_heartbeats
-from monitor.pulling import pull
+from monitor.heartbeats.judging import judge_heartbeats
+from monitor.heartbeats.pulling import pull
 from monitor.routines import ROUTINES, keep_appointment
 from monitor.settings import Settings
 from monitor.spot_checks.looking import Look
@@ -19,7 +20,6 @@ from monitor.store.absences import paused_until
 from monitor.store.items import IS_OPEN
 from monitor.store.tables import Appointment, Incident, ItemRow, Ping, SpotCheckRow, WatchRow
 from monitor.store.tasks import tasks_due
-from monitor.tasks import judge_tasks
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,7 +16,7 @@ from checks.spot_checks.verdicts import CheckedItem
 from monitor import agenda
 from monitor.alerts import delivery
 from monitor.clock import Clock
-from monitor.pulling import is_pulled, pull
+from monitor.heartbeats.pulling import is_pulled, pull
 from monitor.settings import Settings
 from monitor.spot_checks.looking import Look, Order, Result
 from monitor.store import Store, lock_beside, take

@@ -6,6 +6,7 @@ from sqlmodel import Session, col, delete, func, select, update
 
 from checks.heartbeats.watch import Outcome
 from checks.spot_checks.stories import subject_of
+from monitor.agents.tasks import expire_tasks
 from monitor.alerts.incidents import drop_incident
 from monitor.settings import Settings
 from monitor.spot_checks.telling import tell_of_items
@@ -22,7 +23,6 @@ from monitor.store.tables import (
     SpotCheckRow,
     VerdictRow,
 )
-from monitor.tasks import expire_tasks
 
 EXPIRED_KEY = "(expired)"
 

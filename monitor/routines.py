@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from sqlmodel import Session
 
 from checks.schedules import Schedule, Timetable, parse_schedule
-from monitor.all_clear import post_all_clear
+from monitor.alerts.all_clear import post_all_clear
 from monitor.expiry import expire
 from monitor.reports import prepare_report
 from monitor.settings import Settings

@@ -13,12 +13,12 @@ from checks.heartbeats.watch import Pulse, Run
 from checks.spot_checks.verdicts import CheckedItem, Verdict
 from checks.tasks.views import TaskView
 from checks.words import count_of
-from monitor.heartbeats import caught_up
+from monitor.agents.tasks import recent_tasks
+from monitor.heartbeats.judging import caught_up
 from monitor.settings import Settings
 from monitor.store.items import IS_OPEN, checked_items
 from monitor.store.runs import read_inbox
 from monitor.store.tables import Channel, Draw, Letter, Problem, SpotCheckRow, WatchRow
-from monitor.tasks import recent_tasks
 
 RECENT = timedelta(days=7)
 

@@ -42,7 +42,7 @@ def check(
     from checks.spot_checks.settings import parse_sample
     from monitor import checking, health
     from monitor.adoption import adopt
-    from monitor.cli import standing as view
+    from monitor.cli.views import standing as view
     from monitor.clock import wall_clock
     from monitor.spot_checks.looking import Order
     from monitor.standing import standing
@@ -112,10 +112,10 @@ def exec_(
     from monitor import agenda, checking
     from monitor.cli.mishaps import explain
     from monitor.clock import wall_clock
+    from monitor.heartbeats.wrapping import run_wrapped
     from monitor.secrets import without_secrets
     from monitor.store.absences import is_watching
     from monitor.store.runs import add_pings
-    from monitor.wrapping import run_wrapped
 
     run_id = uuid4().hex[:8]
 

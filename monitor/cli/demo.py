@@ -23,7 +23,7 @@ def demo(
 
     # It is over in seconds, and loading the libraries is much quicker without collections.
     gc.disable()
-    from monitor.cli.tour import show
+    from monitor.cli.views.tour import show
     from monitor.clock import wall_clock
     from monitor.demo.building import build
 

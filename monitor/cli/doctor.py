@@ -30,7 +30,7 @@ def doctor(
 
     Example: recordcheck doctor --send
     """
-    from monitor.cli import examination as view
+    from monitor.cli.views import examination as view
     from monitor.clock import wall_clock
     from monitor.doctor import examine
 

@@ -38,7 +38,7 @@ def drill(
     """
     import signal
 
-    from monitor.cli import drill_results
+    from monitor.cli.views import drill_results
     from monitor.drill import summary
     from monitor.drill.faults import BY_NAME, FAULTS, Fault
     from monitor.drill.outcomes import Run, exit_status

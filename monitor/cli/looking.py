@@ -26,7 +26,7 @@ def validate(as_json: AsJson = False, config: Config = DEFAULT_CONFIG) -> None:
 
     Example: recordcheck validate
     """
-    from monitor.cli.meaning import meaning_of, show_meaning
+    from monitor.cli.views.meaning import meaning_of, show_meaning
     from monitor.clock import wall_clock
     from monitor.settings import SettingsError, column_problems, load_settings
 
@@ -101,7 +101,7 @@ def status(
 
     Example: recordcheck status
     """
-    from monitor.cli import standing as view
+    from monitor.cli.views import standing as view
     from monitor.clock import wall_clock
     from monitor.standing import standing
     from monitor.store.absences import is_watching

@@ -100,7 +100,7 @@ def export(
     """
     from sqlmodel import select
 
-    from monitor.export import items_of, runs_of, write_csv, write_json
+    from monitor.reports.export import items_of, runs_of, write_csv, write_json
     from monitor.secrets import remember_secrets
     from monitor.store.tables import Key
 

@@ -43,9 +43,9 @@ def review(
     Example: recordcheck review tag-leads ana@example.com --as fixed --note "Retyped it"
     """
     from monitor import checking
-    from monitor.cli.reviewing import Desk
+    from monitor.cli.views.reviewing import Desk
     from monitor.clock import wall_clock
-    from monitor.review import NotFixed, parse_choice
+    from monitor.review.deciding import NotFixed, parse_choice
 
     if decision is not None and key is None:
         raise Refusal("Say which item: recordcheck review AUTOMATION KEY --as DECISION")
@@ -89,7 +89,7 @@ def open_(
 
     from checks.durations import duration_in_words
     from monitor.clock import wall_clock
-    from monitor.sign_in import LASTS, sign_everyone_out, sign_in_link
+    from monitor.review.sign_in import LASTS, sign_everyone_out, sign_in_link
     from monitor.store.absences import is_watching
 
     settings, now = settings_in(config), wall_clock()

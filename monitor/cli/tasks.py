@@ -17,7 +17,7 @@ from monitor.cli.options import (
 from monitor.errors import Refusal
 
 if TYPE_CHECKING:
-    from monitor.task_changes import Decision
+    from monitor.agents.task_changes import Decision
 
 
 def tasks(
@@ -45,11 +45,11 @@ def tasks(
     Example: recordcheck tasks chase-invoices INV-7 --close --reason "Paid by cheque"
     """
     from monitor import checking
-    from monitor.cli import task_lists
+    from monitor.agents.task_changes import decide
+    from monitor.agents.tasks import recent_tasks, views_of
+    from monitor.cli.views import task_lists
     from monitor.clock import wall_clock
     from monitor.store.tasks import events_of, task_called
-    from monitor.task_changes import decide
-    from monitor.tasks import recent_tasks, views_of
 
     asked: dict[Decision, bool] = {"renewed": renew, "closed": close, "reopened": reopen}
     decisions = [decision for decision, is_asked in asked.items() if is_asked]

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from checks.spot_checks.settings import CLAIMS
 from monitor.doctor.results import Advice
-from monitor.ping_addresses import PingAddresses, base_url
+from monitor.heartbeats.ping_addresses import PingAddresses, base_url
 from monitor.settings import Settings
 from monitor.web.pings import ALL_OF_N8N
 from notifiers.network import is_loopback

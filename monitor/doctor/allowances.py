@@ -12,7 +12,7 @@ from checks.heartbeats.watch import Watch
 from checks.spot_checks.settings import SpotCheck
 from checks.words import count_of, listed, quoted
 from monitor.doctor.results import Advice
-from monitor.pulling import is_pulled, read_time
+from monitor.heartbeats.pulling import is_pulled, read_time
 from monitor.settings import Settings
 from monitor.spot_checks.timing import next_draw
 

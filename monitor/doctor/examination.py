@@ -12,7 +12,7 @@ from monitor.doctor.blind_spots import blind_spots, secret_keeping
 from monitor.doctor.channels import reach_channel
 from monitor.doctor.results import Advice, Contact
 from monitor.doctor.sources import Visit, note_backwards_pairs
-from monitor.ping_addresses import PingAddresses
+from monitor.heartbeats.ping_addresses import PingAddresses
 from monitor.settings import Settings
 from monitor.store import Store
 from monitor.store.absences import is_watching

@@ -13,8 +13,8 @@ from checks.rules.columns import has_column, refuse_backwards
 from checks.spot_checks.items import periods_of
 from checks.words import count_of, quoted
 from monitor.doctor.results import Contact
+from monitor.heartbeats.pulling import read_for
 from monitor.problems import STALE, Reader
-from monitor.pulling import read_for
 from monitor.settings import Settings
 
 GLANCE = 100

@@ -12,8 +12,8 @@ from pathlib import Path
 from tempfile import TemporaryFile
 
 from monitor.errors import Refusal
+from monitor.heartbeats.wrapping import MOST_OUTPUT_KEPT, runnable
 from monitor.secrets import without_secrets
-from monitor.wrapping import MOST_OUTPUT_KEPT, runnable
 
 LINES_KEPT = 8
 

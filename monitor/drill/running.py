@@ -12,7 +12,7 @@ from sqlmodel import select
 
 from checks.spot_checks.settings import SpotCheck
 from checks.spot_checks.verdicts import Role
-from monitor.claims import claim_checks
+from monitor.agents.claims import claim_checks
 from monitor.clock import wall_clock
 from monitor.drill.commands import Ending, run_command
 from monitor.drill.faults import Fault
@@ -21,15 +21,15 @@ from monitor.drill.proxy import Proxy, Traffic
 from monitor.drill.record import Record
 from monitor.drill.serving import serving
 from monitor.errors import Refusal
-from monitor.ping_addresses import PingAddresses
+from monitor.heartbeats.ping_addresses import PingAddresses
 from monitor.settings import Automation, Settings
 from monitor.settings.drill import ANY_FREE_PORT, Drill
 from monitor.settings.model import Server
 from monitor.settings.syntax import heading_for
 from monitor.spot_checks.looking import Look, Order
 from monitor.store import Store
-from monitor.store.claim_tables import ClaimRow
 from monitor.store.items import checked_items
+from monitor.store.tables import ClaimRow
 from monitor.web.app import web_app
 from monitor.web.site import Site
 

@@ -11,11 +11,13 @@ from sqlmodel import Session, col, select
 
 from checks.spot_checks.verdicts import Role
 from monitor.evidence.finding import Meant
-from monitor.store.claim_tables import ClaimPost, ClaimRow, PlanRead
 from monitor.store.tables import (
+    ClaimPost,
+    ClaimRow,
     Decision,
     Draw,
     ItemRow,
+    PlanRead,
     Reread,
     RuleSet,
     SpotCheckRow,

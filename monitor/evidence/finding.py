@@ -9,8 +9,7 @@ from sqlmodel import Session, col, select
 from checks.values.spelling import folded
 from checks.words import nearest, quoted
 from monitor.errors import Refusal
-from monitor.store.claim_tables import ClaimRow
-from monitor.store.tables import ItemRow, SpotCheckRow
+from monitor.store.tables import ClaimRow, ItemRow, SpotCheckRow
 
 MOST_KEYS_SUGGESTED_FROM = 2_000
 _ITEM_NUMBER = re.compile(r"(?:item)? ?#?(\d{1,15})")

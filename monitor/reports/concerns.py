@@ -16,11 +16,11 @@ from checks.tasks.views import TaskView
 from checks.words import count_of, listed, shortened
 from monitor.alerts.incidents import open_incidents
 from monitor.alerts.wording import story_of
-from monitor.links import automation_path, item_link
 from monitor.problems import UNCHECKED
-from monitor.rates import recent_in_words
 from monitor.reports.report import Concern, Gravity, counts_of
+from monitor.review.links import automation_path, item_link
 from monitor.settings import Settings
+from monitor.spot_checks.rates import recent_in_words
 from monitor.standing import HeartbeatStanding, Standing
 from monitor.store.items import IS_EXTRA, IS_UNFINISHED, NEEDS_ATTENTION, checked_items, count_items
 from monitor.store.listing import IS_UNANSWERED

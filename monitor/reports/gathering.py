@@ -12,18 +12,18 @@ from checks.figures import Figures, Kind, percent, percent_beside, run_faults
 from checks.heartbeats.watch import Outcome
 from checks.spot_checks.settings import SpotCheck
 from checks.words import listed
-from monitor.links import automation_path, page_link
+from monitor.agents.tasks import open_tasks
 from monitor.presence import WORTH_MENTIONING
-from monitor.rates import figures_of_each, weeks_before
 from monitor.reports.blind_spots import Limit, limits_of, obstacles, time_within
 from monitor.reports.concerns import concerns_of
 from monitor.reports.report import BlindSpot, Entry, Mark, Report
+from monitor.review.links import automation_path, page_link
 from monitor.settings import Settings
 from monitor.settings.model import Automation
+from monitor.spot_checks.rates import figures_of_each, weeks_before
 from monitor.standing import standing
 from monitor.store.absences import absences, paused_until, pauses
 from monitor.store.tables import SpotCheckRow, Uptime
-from monitor.tasks import open_tasks
 
 
 def gather(session: Session, settings: Settings, now: datetime) -> Report:

@@ -10,7 +10,7 @@ from checks.words import listed, quoted
 from monitor.cli.options import next_command, opened, settings_in
 from monitor.cli.terminal import say, say_secret, tell
 from monitor.errors import Refusal
-from monitor.ping_addresses import PingAddresses
+from monitor.heartbeats.ping_addresses import PingAddresses
 from monitor.setup.asking import Owner, unquoted
 from monitor.setup.channels import ask_channel
 from monitor.setup.clock import settle_the_clock

@@ -18,8 +18,8 @@ from checks.sources.tables import grouped
 from checks.words import count_of, listed, quoted
 from monitor import checking
 from monitor.adoption import adopt
-from monitor.cli import standing as view
 from monitor.cli.terminal import progress, say, say_table, tell
+from monitor.cli.views import standing as view
 from monitor.clock import wall_clock
 from monitor.errors import Refusal
 from monitor.setup.asking import Owner

@@ -15,11 +15,11 @@ from checks.spot_checks.verdicts import CheckedItem, Role, Verdict
 from checks.spot_checks.waiting import SOONEST_LOOK, rest_between_reads
 from checks.words import count_of
 from monitor.problems import UNCHECKED, Reader
-from monitor.rates import sample_size, tell_of_rate
 from monitor.settings import Settings
 from monitor.spot_checks.changes import change_of
 from monitor.spot_checks.claim_supply import ClaimSupply
 from monitor.spot_checks.consulting import ASKED, Consultation
+from monitor.spot_checks.rates import sample_size, tell_of_rate
 from monitor.spot_checks.supply import SourceSupply
 from monitor.spot_checks.sweeping import Sweep
 from monitor.spot_checks.telling import ask_about, tell_of_items

@@ -14,7 +14,7 @@ from checks.spot_checks.claims import Claim, Held, StoredClaim
 from checks.spot_checks.settings import SpotCheck
 from checks.spot_checks.unchanged import Unchanged
 from checks.spot_checks.verdicts import Role
-from monitor.claims import claim_checks
+from monitor.agents.claims import claim_checks
 from monitor.problems import Reader
 from monitor.settings import Settings
 from monitor.spot_checks.claim_supply import as_items

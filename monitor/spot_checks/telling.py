@@ -11,7 +11,7 @@ from checks.spot_checks.stories import MOST_ITEMS_SHOWN, finding_on, question_on
 from checks.spot_checks.verdicts import CheckedItem
 from monitor.alerts.incidents import post, report_findings
 from monitor.alerts.wording import message_of
-from monitor.links import item_link
+from monitor.review.links import item_link
 from monitor.settings import Settings
 from monitor.store import items as stored
 from monitor.store.items import NEEDS_ATTENTION

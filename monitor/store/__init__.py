@@ -13,19 +13,9 @@ from sqlalchemy.exc import DBAPIError
 from sqlmodel import Session
 
 from monitor.errors import Refusal
-from monitor.store import claim_tables, sign_in_tables, sqlite, task_tables
+from monitor.store import sqlite
 from monitor.store.tables import Key
 from monitor.store.upgrade import bring_up_to_date
-
-__all__ = [
-    "DATABASE_ERRORS",
-    "Store",
-    "claim_tables",
-    "lock_beside",
-    "sign_in_tables",
-    "take",
-    "task_tables",
-]
 
 DATABASE_ERRORS = (sqlite3.Error, DBAPIError)
 SIGNING_KEY = "signing"

@@ -10,9 +10,19 @@ from checks.heartbeats.watch import Outcome
 from checks.runs import Signal
 from checks.spot_checks.claims import USUAL_RUN, Claim, Held, StoredClaim
 from checks.spot_checks.verdicts import Role, Verdict
-from monitor.store.claim_tables import ClaimField, ClaimPost, ClaimRow, PlanRead, Sighting
 from monitor.store.runs import IDS_AT_ONCE
-from monitor.store.tables import ItemRow, Ping, RunRow, SpotCheckRow, VerdictRow
+from monitor.store.tables import (
+    ClaimField,
+    ClaimPost,
+    ClaimRow,
+    ItemRow,
+    Ping,
+    PlanRead,
+    RunRow,
+    Sighting,
+    SpotCheckRow,
+    VerdictRow,
+)
 
 
 def among(column: Any, values: Collection[object]) -> Iterator[Any]:

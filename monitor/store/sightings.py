@@ -4,9 +4,9 @@ from collections.abc import Collection, Container, Mapping
 
 from sqlmodel import Session, col, delete, select
 
-from monitor.store.claim_tables import Sighting
 from monitor.store.claims import among
 from monitor.store.sqlite import insert_many
+from monitor.store.tables import Sighting
 
 
 def with_keys(session: Session, spot_check_id: int, keys: Collection[str]) -> set[int]:

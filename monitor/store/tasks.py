@@ -15,12 +15,10 @@ from checks.tasks.states import TaskState
 from checks.tasks.task import Task
 from checks.words import quoted
 from monitor.errors import Refusal
-from monitor.store.claim_tables import ClaimRow
 from monitor.store.claims import among
 from monitor.store.items import NEEDS_ATTENTION, checked_items
 from monitor.store.sqlite import insert_many, stamp
-from monitor.store.tables import ItemRow
-from monitor.store.task_tables import TaskEvent, TaskRow
+from monitor.store.tables import ClaimRow, ItemRow, TaskEvent, TaskRow
 
 IS_UNFINISHED = col(TaskRow.finished_at).is_(None)
 IS_WRONG = col(TaskRow.wrong_at).is_not(None)

@@ -8,7 +8,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
-from monitor.links import path_prefix
+from monitor.review.links import path_prefix
 from monitor.web.pages import page_routes
 from monitor.web.pings import Pings
 from monitor.web.site import Site

@@ -6,7 +6,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from checks.spot_checks.claims import claim_from
-from monitor.claims import claim_checks, store_claims
+from monitor.agents.claims import claim_checks, store_claims
 from monitor.spot_checks.plans import read_for_plans
 from monitor.web.posts import BadPost, Objects, answer_post, read_each
 from monitor.web.site import Site

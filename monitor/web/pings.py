@@ -10,8 +10,8 @@ from starlette.types import Receive, Scope, Send
 
 from checks.heartbeats.payloads import read_n8n_error, read_ping
 from checks.runs import MOST_ERROR_TEXT, RunEvent, Signal
-from monitor.n8n_errors import automation_of, report_unwatched
-from monitor.ping_addresses import PingAddresses
+from monitor.heartbeats.n8n_errors import automation_of, report_unwatched
+from monitor.heartbeats.ping_addresses import PingAddresses
 from monitor.secrets import without_secrets
 from monitor.web.claims import take_claims
 from monitor.web.inbox import PingWriter

@@ -7,8 +7,8 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from checks.tasks.updates import read_update
+from monitor.agents.task_changes import take_updates
 from monitor.secrets import without_secrets
-from monitor.task_changes import take_updates
 from monitor.web.posts import Objects, answer_post, read_each
 from monitor.web.site import Site
 

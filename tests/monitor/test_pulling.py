@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from monitor.adoption import adopt
-from monitor.pulling import read_for
+from monitor.heartbeats.pulling import read_for
 from tests.standins.make import MakeStandIn, log_entry
 from tests.standins.n8n import WORKFLOW, N8nStandIn, execution
 from tests.standins.server import Reply, StandIn
@@ -287,7 +287,7 @@ def test_a_read_that_outlasts_its_settings_brings_nothing_back(world, log, monke
         adopt(world.store, world.settings.model_copy(update={"automations": {}}), world.now)
         return read_for(*arguments)
 
-    monkeypatch.setattr("monitor.pulling.read_for", remove_it_meanwhile)
+    monkeypatch.setattr("monitor.heartbeats.pulling.read_for", remove_it_meanwhile)
     world.advance(minutes=15)
     assert slack.titles == []
 

@@ -1,4 +1,4 @@
-from monitor.cli.standing import show
+from monitor.cli.views.standing import show
 
 SHOP = """
     [sources.orders]

@@ -7,15 +7,15 @@ from sqlmodel import select
 
 from checks.spot_checks.claims import Claim
 from monitor import agenda
-from monitor.claims import store_claims
+from monitor.agents.claims import store_claims
+from monitor.agents.task_changes import decide
+from monitor.agents.tasks import open_tasks
 from monitor.errors import Refusal
 from monitor.expiry import expire
 from monitor.pausing import end_pause, pause_until
 from monitor.settings import SettingsError
-from monitor.store.task_tables import TaskEvent, TaskRow
+from monitor.store.tables import TaskEvent, TaskRow
 from monitor.store.tasks import task_called
-from monitor.task_changes import decide
-from monitor.tasks import open_tasks
 from monitor.web.app import web_app
 from monitor.web.site import Site
 from tests.monitor.running import recordcheck, recordcheck_json

@@ -7,10 +7,10 @@ from starlette.responses import Response
 from checks.durations import parse_duration
 from monitor.alerts.incidents import acknowledge
 from monitor.errors import Refusal
-from monitor.links import automation_path
 from monitor.pausing import end_pause, pause_until
-from monitor.review import decide, parse_choice
-from monitor.sign_in import LASTS, new_secret, sign_in_with
+from monitor.review.deciding import decide, parse_choice
+from monitor.review.links import automation_path
+from monitor.review.sign_in import LASTS, new_secret, sign_in_with
 from monitor.web.pages import views
 from monitor.web.pages.door import spent_link
 from monitor.web.pages.rendering import go_to

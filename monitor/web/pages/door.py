@@ -13,8 +13,8 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
 from checks.durations import duration_in_words
-from monitor.links import ITEM_LINK_LASTS, linked_item, signature
-from monitor.sign_in import LASTS, sign_in_with
+from monitor.review.links import ITEM_LINK_LASTS, linked_item, signature
+from monitor.review.sign_in import LASTS, sign_in_with
 from monitor.store import DATABASE_ERRORS
 from monitor.web.limits import PerMinute, start_of_body
 from monitor.web.pages.rendering import HEADERS, page

@@ -10,9 +10,9 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from checks.durations import duration_in_words
 from checks.spot_checks.stories import title_of
 from checks.words import count_of, listed, moment_in_words, shortened
-from monitor.links import automation_path
 from monitor.reports.chart import TALLEST_BAR, bars_of
-from monitor.review import LONGEST_NOTE
+from monitor.review.deciding import LONGEST_NOTE
+from monitor.review.links import automation_path
 from monitor.secrets import without_secrets
 from monitor.web.pages.visit import Visit
 from notifiers.message import is_web_link

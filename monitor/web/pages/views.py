@@ -7,16 +7,16 @@ from typing import Generic, TypeVar
 from sqlmodel import Session, col, select
 from starlette.responses import Response
 
+from monitor.agents.tasks import recent_tasks
 from monitor.alerts.incidents import open_incidents
-from monitor.dossiers import Dossier, dossiers
-from monitor.rates import figures_of
 from monitor.reports.gathering import gather
-from monitor.review import waiting
+from monitor.review.deciding import waiting
+from monitor.review.dossiers import Dossier, dossiers
+from monitor.spot_checks.rates import figures_of
 from monitor.standing import standing
 from monitor.store.absences import paused_until
 from monitor.store.listing import item_ids, latest_runs
 from monitor.store.tables import Incident, ItemRow, SpotCheckRow
-from monitor.tasks import recent_tasks
 from monitor.web.pages.rendering import page
 from monitor.web.pages.visit import TurnedAway, Visit
 

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from starlette.requests import Request
 
-from monitor.links import path_prefix
+from monitor.review.links import path_prefix
 from monitor.settings import Settings
 from monitor.web.site import Site
 

@@ -22,7 +22,7 @@ from checks.tasks.updates import read_update
     ],
 )
 def test_contacted_is_text_a_list_or_true(contacted, contacts):
-    assert list(read_update({"id": 7, "contacted": contacted}).contacted) == contacts
+    assert list(read_update({"id": "7", "contacted": contacted}).contacted) == contacts
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from sqlmodel import select
 
 from monitor.expiry import expire
 from monitor.store import claims
-from monitor.store.claim_tables import ClaimPost, ClaimRow, PlanRead
+from monitor.store.tables import ClaimPost, ClaimRow, PlanRead
 from tests.standins.server import HANG, Reply
 from tests.support import public_data
 

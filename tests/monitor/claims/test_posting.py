@@ -2,10 +2,10 @@ import json
 
 import pytest
 from sqlmodel import select
-
-from monitor.store.claim_tables import ClaimPost, ClaimRow
-from monitor.web.posts import MOST_BYTES, MOST_FIELDS, MOST_OBJECTS, BadPost, objects_in
 from tests.monitor.claims.agent import ADDRESS
+
+from monitor.store.tables import ClaimPost, ClaimRow
+from monitor.web.posts import MOST_BYTES, MOST_FIELDS, MOST_OBJECTS, BadPost, objects_in
 
 GOOD = b'{"id": "good"}'
 FORM = "application/x-www-form-urlencoded"

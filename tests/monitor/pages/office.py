@@ -9,12 +9,12 @@ from urllib.parse import urlsplit
 import uvicorn
 from starlette.testclient import TestClient
 
-from monitor.dossiers import Choice, dossier_of
-from monitor.links import item_link
-from monitor.ping_addresses import base_url
-from monitor.rates import figures_of
-from monitor.review import decide, item_called
-from monitor.sign_in import sign_in_link
+from monitor.heartbeats.ping_addresses import base_url
+from monitor.review.deciding import decide, item_called
+from monitor.review.dossiers import Choice, dossier_of
+from monitor.review.links import item_link
+from monitor.review.sign_in import sign_in_link
+from monitor.spot_checks.rates import figures_of
 from monitor.web.app import web_app
 from monitor.web.site import Site
 from tests.monitor.running import eventually

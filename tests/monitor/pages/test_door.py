@@ -6,7 +6,7 @@ from datetime import timedelta
 
 import pytest
 
-from monitor.sign_in import sign_everyone_out
+from monitor.review.sign_in import sign_everyone_out
 from tests.monitor.pages.office import PING_KEY, form_token
 from tests.support import ROOT
 

@@ -1,9 +1,9 @@
 import pytest
-
-from monitor.dossiers import Choice
-from monitor.errors import Refusal
-from monitor.review import NotFixed, decide, parse_choice
 from tests.monitor.claims.agent import Agent
+
+from monitor.errors import Refusal
+from monitor.review.deciding import NotFixed, decide, parse_choice
+from monitor.review.dossiers import Choice
 from tests.monitor.pages.office import AGAINST_THE_BOOKS, ASKING, QUESTION
 
 PUBLIC = "https://checks.example.com"

@@ -5,11 +5,11 @@ from itertools import count
 
 from sqlmodel import select
 
-from monitor.dossiers import Choice
-from monitor.rates import figures_of
 from monitor.reports import forms
 from monitor.reports.gathering import gather
-from monitor.review import decide
+from monitor.review.deciding import decide
+from monitor.review.dossiers import Choice
+from monitor.spot_checks.rates import figures_of
 from monitor.store.tables import Draw, ItemRow, RuleSet, SpotCheckRow
 
 SOURCES = """

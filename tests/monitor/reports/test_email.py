@@ -3,12 +3,12 @@ from datetime import timedelta
 
 from checks.findings import Finding, State, Story
 from checks.tasks.updates import read_update
+from monitor.agents.task_changes import take_updates
 from monitor.alerts.incidents import report_findings
-from monitor.dossiers import Choice
 from monitor.pausing import pause_until
-from monitor.review import decide
+from monitor.review.deciding import decide
+from monitor.review.dossiers import Choice
 from monitor.secrets import remember_secrets
-from monitor.task_changes import take_updates
 from tests.monitor.reports.shop import SOURCES, spot_check
 from tests.support import system_program
 

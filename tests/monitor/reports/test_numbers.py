@@ -4,9 +4,9 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from checks.spot_checks.claims import Claim
-from monitor.claims import store_claims
+from monitor.agents.claims import store_claims
 from monitor.pausing import pause_until
-from monitor.rates import weeks_before
+from monitor.spot_checks.rates import weeks_before
 from tests.monitor.reports.shop import spot_check
 
 

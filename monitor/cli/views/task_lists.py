@@ -11,7 +11,7 @@ from checks.tasks.views import TaskView
 from checks.words import count_of, quoted
 from monitor.cli.terminal import say, say_json
 from monitor.settings import Settings
-from monitor.store.task_tables import TaskEvent
+from monitor.store.tables import TaskEvent
 
 _EVENTS = {
     "posted": "The agent posted",

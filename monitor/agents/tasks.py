@@ -13,7 +13,7 @@ from checks.tasks.views import TaskView, view_of, without_values
 from monitor.alerts.incidents import report_findings
 from monitor.settings import Settings
 from monitor.store.absences import paused_until, pauses
-from monitor.store.task_tables import TaskEvent, TaskRow
+from monitor.store.tables import TaskEvent, TaskRow
 from monitor.store.tasks import (
     IS_DISPROVED,
     IS_UNFINISHED,

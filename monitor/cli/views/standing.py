@@ -9,8 +9,8 @@ from checks.heartbeats.watch import Pulse
 from checks.spot_checks.stories import difference_in_words, verdict_in_words
 from checks.spot_checks.verdicts import WRONG, CheckedItem, Verdict
 from checks.words import count_of, listed, shortened
-from monitor.cli.task_lists import show_briefly, task_as_json
 from monitor.cli.terminal import say
+from monitor.cli.views.task_lists import show_briefly, task_as_json
 from monitor.settings import Settings
 from monitor.spot_checks.looking import Result
 from monitor.standing import HeartbeatStanding, Standing

@@ -6,7 +6,7 @@ from sqlalchemy import JSON, Index
 from sqlmodel import Field, SQLModel
 
 from checks.spot_checks.claims import Conflict
-from monitor.store.tables import Numbered
+from monitor.store.tables.base import Numbered
 
 # Spot checks remember these numbers, so one must not come round again after its row expires.
 _NEVER_REUSED = {"sqlite_autoincrement": True}

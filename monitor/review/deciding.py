@@ -11,13 +11,13 @@ from checks.spot_checks.settings import SpotCheck
 from checks.spot_checks.stories import difference_in_words
 from checks.spot_checks.verdicts import WRONG, CheckedItem, Verdict
 from checks.words import count_of, listed, nearest, quoted
-from monitor.dossiers import ANSWERED, ANSWERS, Choice, Dossier, dossier_of, dossiers
 from monitor.errors import Refusal
 from monitor.evidence.finding import meant_by
-from monitor.rates import tell_of_rate
+from monitor.review.dossiers import ANSWERED, ANSWERS, Choice, Dossier, dossier_of, dossiers
 from monitor.secrets import without_secrets
 from monitor.settings import Settings
 from monitor.spot_checks.looking import Look
+from monitor.spot_checks.rates import tell_of_rate
 from monitor.spot_checks.telling import tell_of_items
 from monitor.store import Store
 from monitor.store import items as stored

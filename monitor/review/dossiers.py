@@ -99,7 +99,7 @@ class Dossier:
 
 def dossiers(session: Session, settings: Settings, ids: Sequence[int]) -> list[Dossier]:
     """In the order of `ids`, leaving out any that number no item."""
-    found = {}
+    found: dict[int, Dossier] = {}
     for start in range(0, len(ids), AT_ONCE):
         some = ids[start : start + AT_ONCE]
         these = col(ItemRow.id).in_(some)

@@ -5,7 +5,7 @@ from datetime import datetime
 from sqlalchemy import Index
 from sqlmodel import Field
 
-from monitor.store.tables import Numbered, index_where_set
+from monitor.store.tables.base import Numbered, index_where_set
 
 
 class TaskRow(Numbered, table=True):

@@ -7,10 +7,10 @@ from typing import Literal
 
 from sqlmodel import Session, col, delete, select
 
-from monitor.links import page_link, path_prefix
-from monitor.ping_addresses import local_url
+from monitor.heartbeats.ping_addresses import local_url
+from monitor.review.links import page_link, path_prefix
 from monitor.settings import Settings
-from monitor.store.sign_in_tables import SignIn
+from monitor.store.tables import SignIn
 
 Kind = Literal["link", "cookie"]
 LASTS: dict[Kind, timedelta] = {"link": timedelta(minutes=15), "cookie": timedelta(days=30)}

@@ -9,14 +9,14 @@ import typer
 
 from checks.spot_checks.stories import title_of
 from checks.words import count_of, listed, quoted
-from monitor.cli.standing import item_as_json
 from monitor.cli.terminal import say, say_json
+from monitor.cli.views.standing import item_as_json
 from monitor.clock import wall_clock
-from monitor.dossiers import Choice, Dossier, dossier_of, dossiers
 from monitor.errors import Refusal
-from monitor.rates import figures_of
-from monitor.review import decide, item_called, waiting
+from monitor.review.deciding import decide, item_called, waiting
+from monitor.review.dossiers import Choice, Dossier, dossier_of, dossiers
 from monitor.settings import Settings
+from monitor.spot_checks.rates import figures_of
 from monitor.store import Store
 from monitor.store.listing import item_ids
 

@@ -13,7 +13,7 @@ from checks.heartbeats.watch import Watch
 from checks.readings import CannotCheck, Request
 from checks.runs import RunReading
 from checks.spot_checks.items import periods_of
-from monitor.heartbeats import (
+from monitor.heartbeats.judging import (
     heartbeat_of,
     judge_heartbeats,
     load_timelines,

@@ -10,7 +10,6 @@ from checks.spot_checks.claims import USUAL_RUN, Claim, Conflict, Held, amended
 from checks.spot_checks.settings import CLAIMS, SpotCheck
 from checks.spot_checks.verdicts import Role
 from monitor.settings import Settings
-from monitor.store.claim_tables import ClaimField, ClaimPost, ClaimRow, PlanRead
 from monitor.store.claims import (
     as_claim,
     claims_named,
@@ -19,6 +18,7 @@ from monitor.store.claims import (
     wake_finished_plans,
 )
 from monitor.store.items import spot_check_row
+from monitor.store.tables import ClaimField, ClaimPost, ClaimRow, PlanRead
 
 Status = Literal["stored", "finished", "repeated", "conflict"]
 

@@ -23,7 +23,7 @@ from checks.spot_checks.settings import Sample, SpotCheck
 from checks.spot_checks.verdicts import Verdict
 from checks.words import quoted
 from monitor.alerts.incidents import report_findings
-from monitor.dossiers import ANSWERED
+from monitor.review.dossiers import ANSWERED
 from monitor.settings import Settings
 from monitor.store import counts
 from monitor.store.counts import Fault

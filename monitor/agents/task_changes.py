@@ -12,12 +12,12 @@ from checks.tasks.states import TaskState
 from checks.tasks.task import Fault, Task
 from checks.tasks.updates import Update
 from checks.words import quoted
-from monitor.claims import claim_checks, store_claims
+from monitor.agents.claims import claim_checks, store_claims
+from monitor.agents.tasks import judge_tasks, limits_of
 from monitor.errors import Refusal
 from monitor.settings import Settings
-from monitor.store.task_tables import TaskRow
+from monitor.store.tables import TaskRow
 from monitor.store.tasks import Event, add_events, put_task, task_in, tasks_named
-from monitor.tasks import judge_tasks, limits_of
 
 Decision = Literal["renewed", "closed", "reopened"]
 

@@ -1,0 +1,1 @@
+"""What AI agents post: their claims, and where their tasks stand."""

@@ -1,0 +1,1 @@
+"""Takes runs in, by ping, poll or wrapped command, and judges them."""
