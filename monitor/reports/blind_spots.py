@@ -1,22 +1,24 @@
 """What a week's figures do not show."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import timedelta, tzinfo
 
-from sqlmodel import Session, select
+from sqlmodel import Session, col, func, select
 
 from checks.conventions import Period
 from checks.durations import duration_in_words
+from checks.figure_words import left_out, left_out_earlier
 from checks.figures import Figures, Kind
 from checks.findings import About
 from checks.heartbeats.watch import Outcome, Pulse
 from checks.spot_checks.settings import SpotCheck
-from checks.words import count_of, shortened
-from monitor.problems import UNCHECKED
+from checks.words import count_of, moment_in_words, shortened
+from monitor.problems import STALE, UNCHECKED
 from monitor.settings import Settings
 from monitor.settings.model import Automation
-from monitor.store.tables import Problem, SpotCheckRow
+from monitor.store.tables import Incident, Problem, SpotCheckRow
 
 OVERDUE_AFTER = timedelta(hours=1)
 LONGEST_REASON = 300
@@ -45,10 +47,12 @@ def limits_of(
         yield Limit("We cannot tell whether its last run happened.", True)
     if paused_for:
         yield Limit(f"Paused for {duration_in_words(paused_for)}, and not checked in that time.")
-    if figures.left_out:
+    if undecided := left_out(figures):
         # The newest items of a sample are often still waiting, and that is no gap.
         has_gap = figures.week.items[Kind.UNCHECKED] > 0 or not figures.week.tally.judged
-        yield Limit(figures.left_out, has_gap)
+        yield Limit(undecided, has_gap)
+    if undecided := left_out_earlier(figures):
+        yield Limit(undecided)
     for check in automation.spot_check:
         row = spot_checks.get(check.name) or SpotCheckRow(automation=about.name, name=check.name)
         its = f'The spot check "{check.name}"' if check.name else "The spot check"
@@ -72,9 +76,37 @@ def obstacles(session: Session, settings: Settings) -> dict[str, list[Limit]]:
     return found
 
 
+def past_outages(session: Session, settings: Settings, week: Period) -> dict[str, list[Limit]]:
+    """Sources that we lost sight of for a while. No gap, since their checks caught up after."""
+    # An incident that flaps stays open for some time after its source is back.
+    ended = func.coalesce(Incident.fine_since, Incident.closed_at)
+    query = select(Incident, ended).where(col(Incident.subject).startswith("source:"))
+    outages: dict[tuple[str, str], list[Period]] = defaultdict(list)
+    readers: dict[str, list[str]] = {}
+    for incident, end in session.exec(query.where(ended > week.start).order_by(col(Incident.id))):
+        source = incident.subject.removeprefix("source:")
+        outages[source, incident.cause].append(Period(incident.opened_at, end))
+        readers[source] = incident.automations
+    found: dict[str, list[Limit]] = defaultdict(list)
+    for (source, cause), periods in outages.items():
+        for name in readers[source]:
+            found[name].append(_outage(source, cause, periods, settings.timezone))
+    return found
+
+
 def time_within(periods: Iterable[Period], week: Period) -> timedelta:
     lengths = (min(end, week.end) - max(start, week.start) for start, end in periods)
     return sum((length for length in lengths if length > timedelta(0)), timedelta(0))
+
+
+def _outage(source: str, cause: str, periods: Sequence[Period], zone: tzinfo) -> Limit:
+    what = f'"{source}" was out of date' if cause == STALE else f'We could not read "{source}"'
+    start, end = moment_in_words(periods[0].start, zone), moment_in_words(periods[-1].end, zone)
+    if len(periods) > 1:
+        return Limit(f"{what} {len(periods):,} times between {start} and {end}.")
+    if start == end:
+        return Limit(f"{what} for a moment on {start}.")
+    return Limit(f"{what} from {start} until {end}.")
 
 
 def _no_sample(

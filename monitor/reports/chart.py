@@ -28,16 +28,22 @@ def bars_of(weeks: Sequence[Week]) -> list[Bar]:
 
 def line_of(weeks: Sequence[Week]) -> str:
     """A dot for a week with nothing judged, and a line for one with nothing wrong."""
-    return "".join(
-        _BLOCKS[(bar.height - 1) * len(_BLOCKS) // TALLEST_BAR]
-        if bar.height
-        else ("_" if bar.label else ".")
-        for bar in bars_of(weeks)
-    )
+    return "".join(map(_character, bars_of(weeks)))
+
+
+def _character(bar: Bar) -> str:
+    if bar.height:
+        return _BLOCKS[(bar.height - 1) * len(_BLOCKS) // TALLEST_BAR]
+    return "_" if bar.label else "."
 
 
 def _bar(rate: float | None, ceiling: float) -> Bar:
     if not rate:
         return Bar("" if rate is None else "0")
-    label = "<1" if rate < 0.01 else f"{min(100 * rate, 99):.0f}" if rate < 1 else "100"
-    return Bar(label, max(round(TALLEST_BAR * rate / ceiling), SHORTEST_BAR))
+    return Bar(_label(rate), max(round(TALLEST_BAR * rate / ceiling), SHORTEST_BAR))
+
+
+def _label(rate: float) -> str:
+    if rate < 0.01:
+        return "<1"
+    return f"{min(100 * rate, 99):.0f}" if rate < 1 else "100"

@@ -7,7 +7,8 @@ from urllib.parse import urlencode
 
 from sqlmodel import Session, func, select
 
-from checks.figures import Figures, percent
+from checks.figure_words import percent, recent_rate
+from checks.figures import Figures
 from checks.findings import About, Detail
 from checks.heartbeats.watch import Pulse
 from checks.spot_checks.stories import difference_in_words, title_of, verdict_in_words
@@ -20,7 +21,6 @@ from monitor.problems import UNCHECKED
 from monitor.reports.report import Concern, Gravity, counts_of
 from monitor.review.links import automation_path, item_link
 from monitor.settings import Settings
-from monitor.spot_checks.rates import recent_in_words
 from monitor.standing import HeartbeatStanding, Standing
 from monitor.store.items import IS_EXTRA, IS_UNFINISHED, NEEDS_ATTENTION, checked_items, count_items
 from monitor.store.listing import IS_UNANSWERED
@@ -92,7 +92,7 @@ def _too_often_wrong(settings: Settings, figures: Mapping[str, Figures]) -> Iter
                 Gravity.TOO_OFTEN_WRONG,
                 [name],
                 f"{name} is above its failure limit of {percent(limit, fine=True)}",
-                recent_in_words(each.recent, limit),
+                recent_rate(each.recent, limit),
                 settings.about(name).task("mend the automation itself, and not only its records."),
                 page=("See its samples", automation_path(name)),
                 size=round(100 * estimate.rate),

@@ -18,7 +18,7 @@ from checks.spot_checks.stories import difference_in_words
 from monitor.secrets import without_secrets
 from monitor.store.tables import Decision, Draw, ItemRow, RunRow, SpotCheckRow, VerdictRow
 
-Entry = dict[str, Any]
+Fields = dict[str, Any]
 
 ITEMS_AT_ONCE = 5_000
 COLUMNS = [
@@ -30,7 +30,7 @@ _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
 _CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
-def items_of(session: Session, names: Collection[str]) -> Iterator[Entry]:
+def items_of(session: Session, names: Collection[str]) -> Iterator[Fields]:
     """Each drawn item with all its verdicts and decisions, oldest first."""
     query = (
         _columns(
@@ -61,7 +61,7 @@ def items_of(session: Session, names: Collection[str]) -> Iterator[Entry]:
             yield {**item, "counts_as": _counts_as(kinds), **history}
 
 
-def runs_of(session: Session, names: Collection[str]) -> Iterator[Entry]:
+def runs_of(session: Session, names: Collection[str]) -> Iterator[Fields]:
     plain = ("automation", "outcome", "run_id", "times", "items", "text", "link")
     query = _columns(
         time=RunRow.at, started=RunRow.started_at, **{name: getattr(RunRow, name) for name in plain}
@@ -70,7 +70,7 @@ def runs_of(session: Session, names: Collection[str]) -> Iterator[Entry]:
     yield from map(dict, session.connection().execute(theirs).mappings())
 
 
-def write_json(file: TextIO, history: Mapping[str, Iterable[Entry]]) -> None:
+def write_json(file: TextIO, history: Mapping[str, Iterable[Fields]]) -> None:
     """One object, written an entry at a time so that a long history stays out of memory."""
     for place, (name, entries) in enumerate(history.items()):
         file.write(f'{"," if place else "{"}"{name}":[')
@@ -81,7 +81,7 @@ def write_json(file: TextIO, history: Mapping[str, Iterable[Entry]]) -> None:
     file.write("}\n")
 
 
-def write_csv(file: TextIO, history: Mapping[str, Iterable[Entry]], zone: tzinfo) -> None:
+def write_csv(file: TextIO, history: Mapping[str, Iterable[Fields]], zone: tzinfo) -> None:
     # Quoted throughout, for spreadsheets that would otherwise start a cell at a semicolon.
     writer = csv.writer(file, quoting=csv.QUOTE_ALL, lineterminator="\n")
     writer.writerow(COLUMNS)
@@ -92,10 +92,10 @@ def write_csv(file: TextIO, history: Mapping[str, Iterable[Entry]], zone: tzinfo
             writer.writerow(_cell(cells.get(column), zone) for column in COLUMNS)
 
 
-def _flattened(item: Entry, zone: tzinfo) -> Entry:
+def _flattened(item: Fields, zone: tzinfo) -> Fields:
     verdicts, decisions = item["verdicts"], item["decisions"]
     # A mended item's latest verdict no longer says what was wrong with it.
-    telling: Entry = next((each for each in reversed(verdicts) if each["reason"]), {})
+    telling: Fields = next((each for each in reversed(verdicts) if each["reason"]), {})
     events = sorted([*verdicts, *decisions], key=lambda event: event["time"])
     return {
         **item,
@@ -127,7 +127,7 @@ def _counts_as(kinds: list[Kind]) -> str:
 
 def _about(
     session: Session, ids: list[int], table: type[VerdictRow | Decision], names: str
-) -> dict[int, list[Entry]]:
+) -> dict[int, list[Fields]]:
     named = {name: getattr(table, name) for name in names.split()}
     query = _columns(item=table.item_id, time=table.at, **named).where(col(table.item_id).in_(ids))
     found = defaultdict(list)

@@ -7,15 +7,16 @@ from dataclasses import asdict, dataclass
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from checks.figures import Kind, Week
+from checks.figure_words import commonest_cause
+from checks.figures import Kind, Week, runs_due
 from checks.heartbeats.watch import Outcome
 from checks.rates import Tally
-from checks.words import count_of, listed, shortened
-from monitor.reports.chart import bars_of, line_of
+from checks.words import listed
+from monitor.reports.chart import line_of
 from monitor.reports.concerns import task_detail
 from monitor.reports.report import Entry, Mark, Report
-from monitor.secrets import without_secrets
-from notifiers.message import Message, Part, is_web_link, one_line
+from monitor.reports.templating import templates_of
+from notifiers.message import Message, Part, one_line
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -112,7 +113,7 @@ def _short_form(report: Report) -> Iterator[Part]:
         command = f" Run: {concern.command}" if concern.command and not links else ""
         text = f"{place}. {concern.title}.\n{concern.next_step}{command}"
         yield Part("Needs you" if place == 1 else "", text, links)
-    rates = [f"{each.name} ({each.mark}): {each.summary}" for each in report.entries]
+    rates = [_line_in_chat(each) for each in report.entries]
     unseen = [
         f"{listed(each.automations, most=5)}: {each.text}".removeprefix(": ")
         for each in report.blind_spots
@@ -127,6 +128,11 @@ def _short_form(report: Report) -> Iterator[Part]:
             yield Part(label, "\n".join([*lines[:most], *more]))
 
 
+def _line_in_chat(entry: Entry) -> str:
+    cause = commonest_cause(entry.figures, explained=False)
+    return f"{entry.name} ({entry.mark}): {entry.summary} {cause}".rstrip()
+
+
 def _entry_as_json(entry: Entry, report: Report) -> dict[str, Any]:
     figures, runs = entry.figures, entry.figures.runs
     return {
@@ -138,7 +144,7 @@ def _entry_as_json(entry: Entry, report: Report) -> dict[str, Any]:
         "unknown": runs[Outcome.UNKNOWN],
         "paused_seconds": round(entry.paused_for.total_seconds()),
         **_week_as_json(figures.week),
-        "change": figures.change and figures.change[0],
+        "change": figures.trend and figures.trend.change,
         "judged_late": {
             kind.value: figures.judged_late[kind] for kind in (Kind.JUDGED, Kind.WRONG)
         },
@@ -162,18 +168,6 @@ def _tally_as_json(tally: Tally) -> dict[str, Any]:
 
 @cache
 def _templates() -> "Environment":
-    from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
-
-    environment = Environment(
-        loader=PackageLoader("monitor.reports"),
-        autoescape=select_autoescape(["html"]),
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        # Before escaping, which would disguise a secret that has an ampersand in it.
-        finalize=lambda value: without_secrets(value) if type(value) is str else value,
-    )
-    helpers = (bars_of, count_of, is_web_link, line_of, listed, shortened, task_detail)
-    environment.globals |= {helper.__name__: helper for helper in helpers}
-    environment.filters |= {"line": one_line, "number": "{:,}".format}
+    environment = templates_of("monitor.reports", line_of, runs_due, task_detail)
+    environment.filters["line"] = one_line
     return environment

@@ -1,26 +1,27 @@
 """Puts a report together, from the database alone."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 
 from sqlmodel import Session, func, select
 
 from checks.conventions import Period
 from checks.durations import duration_in_words
-from checks.figures import Figures, Kind, percent, percent_beside, run_faults
+from checks.figure_words import percent, percent_beside, run_faults
+from checks.figures import Figures, Kind
 from checks.heartbeats.watch import Outcome
 from checks.spot_checks.settings import SpotCheck
 from checks.words import listed
 from monitor.agents.tasks import open_tasks
 from monitor.presence import WORTH_MENTIONING
-from monitor.reports.blind_spots import Limit, limits_of, obstacles, time_within
+from monitor.reports.blind_spots import Limit, limits_of, obstacles, past_outages, time_within
 from monitor.reports.concerns import concerns_of
 from monitor.reports.report import BlindSpot, Entry, Mark, Report
 from monitor.review.links import automation_path, page_link
 from monitor.settings import Settings
 from monitor.settings.model import Automation
-from monitor.spot_checks.rates import figures_of_each, weeks_before
+from monitor.spot_checks.rates import figures_of_each, is_sampled, weeks_before
 from monitor.standing import standing
 from monitor.store.absences import absences, paused_until, pauses
 from monitor.store.tables import SpotCheckRow, Uptime
@@ -32,10 +33,10 @@ def gather(session: Session, settings: Settings, now: datetime) -> Report:
     current = standing(session, settings, now, items=[])
     tasks = open_tasks(session, settings, names, now)
     concerns = concerns_of(session, settings, current, figures, tasks, now)
-    in_need = {name for concern in concerns for name in concern.automations}
+    in_need = list(dict.fromkeys(name for concern in concerns for name in concern.automations))
     heartbeats = {each.automation: each for each in current.heartbeats}
     all_pauses, paused_now = pauses(session, week.start), paused_until(session, now)
-    reasons = obstacles(session, settings)
+    reasons, outages = obstacles(session, settings), past_outages(session, settings, week)
     spot_checks: dict[str, dict[str, SpotCheckRow]] = defaultdict(dict)
     for row in session.exec(select(SpotCheckRow)):
         spot_checks[row.automation][row.name] = row
@@ -45,7 +46,8 @@ def gather(session: Session, settings: Settings, now: datetime) -> Report:
         its, paused_for = figures[name], time_within(all_pauses.get(name, ()), week)
         about, heartbeat, rows = settings.about(name), heartbeats.get(name), spot_checks[name]
         pulse, due = (heartbeat.state, heartbeat.next_due) if heartbeat else (None, None)
-        limits = [*limits_of(automation, about, its, pulse, rows, paused_for, week), *reasons[name]]
+        limits = list(limits_of(automation, about, its, pulse, rows, paused_for, week))
+        limits += reasons[name] + outages[name]
         for limit in dict.fromkeys(limits):
             limited[limit].append(name)
         has_drawn = any(row.last_draw and row.last_draw > week.start for row in rows.values())
@@ -58,7 +60,7 @@ def gather(session: Session, settings: Settings, now: datetime) -> Report:
                 its,
                 has_heartbeat=bool(automation.heartbeat or its.runs),
                 has_spot_check=bool(automation.spot_check or its.overall.pool),
-                notes=[*its.notes, *_over_limit(automation, its)],
+                over_limit=_over_limit(automation, its),
                 next_run=about.when(due) if due and due > now and not its.runs else "",
                 paused_for=paused_for,
                 link=page_link(settings, automation_path(name)),
@@ -66,21 +68,25 @@ def gather(session: Session, settings: Settings, now: datetime) -> Report:
         )
 
     off_for = _time_off(session, week)
-    gaps_first = sorted(limited, key=lambda limit: not limit.is_gap)
-    blind_spots = [BlindSpot(limited[limit], limit.text) for limit in gaps_first]
-    if off_for >= WORTH_MENTIONING:
-        off = f"recordcheck itself was off for {duration_in_words(off_for)}, and saw nothing then."
-        blind_spots.insert(0, BlindSpot([], off))
-    worst = list(dict.fromkeys(name for concern in concerns for name in concern.automations))
-    entries.sort(key=lambda entry: _place(entry, worst))
+    blind_spots = _blind_spots(limited, off_for)
+    entries.sort(key=lambda entry: _place(entry, in_need))
     tip, link = _tip(settings, figures), page_link(settings, "/")
     return Report(
         *week, settings.timezone, concerns, entries, tasks, blind_spots, off_for, tip, link
     )
 
 
+def _blind_spots(limited: Mapping[Limit, list[str]], off_for: timedelta) -> list[BlindSpot]:
+    gaps_first = sorted(limited, key=lambda limit: not limit.is_gap)
+    spots = [BlindSpot(limited[limit], limit.text) for limit in gaps_first]
+    if off_for >= WORTH_MENTIONING:
+        off = f"recordcheck itself was off for {duration_in_words(off_for)}, and saw nothing then."
+        spots.insert(0, BlindSpot([], off))
+    return spots
+
+
 def _mark(figures: Figures, limits: Sequence[Limit], *, is_paused: bool, has_drawn: bool) -> Mark:
-    items, runs = figures.week.items + figures.judged_late, figures.runs
+    items, runs = figures.items_this_week, figures.runs
     if items[Kind.WRONG] or items[Kind.EXTRA] or items[Kind.UNFINISHED] or run_faults(runs):
         return Mark.HAD_FAULTS
     if is_paused:
@@ -92,20 +98,19 @@ def _mark(figures: Figures, limits: Sequence[Limit], *, is_paused: bool, has_dra
     return Mark.IDLE if has_drawn else Mark.NOT_CHECKED
 
 
-def _place(entry: Entry, worst: list[str]) -> tuple[float, ...]:
-    among_concerns = worst.index(entry.name) if entry.name in worst else 0
+def _place(entry: Entry, in_need: list[str]) -> tuple[float, ...]:
+    among_concerns = in_need.index(entry.name) if entry.name in in_need else 0
     return list(Mark).index(entry.mark), among_concerns, -(entry.figures.week.tally.rate or 0)
 
 
-def _over_limit(automation: Automation, figures: Figures) -> list[str]:
+def _over_limit(automation: Automation, figures: Figures) -> str:
     limit, rate = automation.max_failure_rate, figures.recent.rate
-    is_sampled = any(check.sample != "all" for check in automation.spot_check)
-    if limit is None or rate is None or rate <= limit or not is_sampled:
-        return []
-    return [
+    if limit is None or rate is None or rate <= limit or not is_sampled(automation):
+        return ""
+    return (
         f"At about {percent_beside(rate, limit)} wrong in the last four weeks it is above your "
         f"limit of {percent(limit, fine=True)}, so we check four times as many items."
-    ]
+    )
 
 
 def _time_off(session: Session, week: Period) -> timedelta:
@@ -135,5 +140,6 @@ def _tip(settings: Settings, figures: dict[str, Figures]) -> str:
 
 def _could_check_all(check: SpotCheck, settings: Settings) -> bool:
     sides = [settings.sources.get(name or "") for name in (check.items, check.record)]
-    is_sampled = check.sample != "all" and not check.ask
-    return is_sampled and all(source.read_whole for source in sides if source)
+    if check.sample == "all" or check.ask:
+        return False
+    return all(source.read_whole for source in sides if source)

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta, tzinfo
 from enum import Enum, IntEnum, auto
 
-from checks.figures import Figures, Kind, run_faults
+from checks import figure_words
+from checks.figures import Figures, Kind, runs_due
 from checks.findings import Detail
 from checks.heartbeats.watch import Outcome
 from checks.tasks.views import TaskView
@@ -74,6 +75,13 @@ class Answer:
 
 
 @dataclass(frozen=True, slots=True)
+class Note:
+    text: str
+    kind: str = "aside"
+    """Or "meaning", "news", "better" or "worse". The email sets each in its own way."""
+
+
+@dataclass(frozen=True, slots=True)
 class Entry:
     """One automation's week."""
 
@@ -83,7 +91,8 @@ class Entry:
     figures: Figures
     has_heartbeat: bool
     has_spot_check: bool
-    notes: Sequence[str]
+    over_limit: str
+    """Why its samples are larger, if they are."""
     next_run: str
     """When it is due, if no run was seen this week."""
     paused_for: timedelta
@@ -96,13 +105,34 @@ class Entry:
     @property
     def ran(self) -> str:
         due = f" The next is due on {self.next_run}." if self.next_run else ""
-        return self.figures.ran + due
+        return figure_words.ran(self.figures) + due
+
+    @property
+    def notes(self) -> list[Note]:
+        """What there is to say after the rate."""
+        figures = self.figures
+        notes = (
+            Note(figure_words.meaning(figures), "meaning"),
+            Note(figure_words.trend(figures), figures.trend.change if figures.trend else ""),
+            Note(figure_words.claims(figures), "news"),
+            Note(figure_words.extras(figures), "news"),
+            Note(figure_words.each_spot_check(figures)),
+            Note(figure_words.commonest_cause(figures)),
+            Note(figure_words.latecomers(figures), "news"),
+            Note(figure_words.corrections(figures)),
+            Note(self.over_limit),
+        )
+        return [note for note in notes if note.text]
 
     @property
     def summary(self) -> str:
-        ran = self.ran if self.has_heartbeat else ""
-        was_right = self.figures.was_right if self.has_spot_check else ""
-        return " ".join(filter(None, [ran, was_right, self.figures.claims, self.figures.extras]))
+        sentences = (
+            self.ran if self.has_heartbeat else "",
+            figure_words.was_right(self.figures) if self.has_spot_check else "",
+            figure_words.claims(self.figures),
+            figure_words.extras(self.figures),
+        )
+        return " ".join(filter(None, sentences))
 
 
 @dataclass(frozen=True, slots=True)
@@ -130,9 +160,7 @@ class Report:
 
     @property
     def items(self) -> Counter[Kind]:
-        """All that were judged this week, so that none slips between two reports."""
-        each = (entry.figures.week.items + entry.figures.judged_late for entry in self.entries)
-        return sum(each, Counter[Kind]())
+        return sum((entry.figures.items_this_week for entry in self.entries), Counter[Kind]())
 
     @property
     def answers(self) -> list[Answer]:
@@ -186,8 +214,8 @@ def counts_of(*counts: tuple[int, str]) -> str:
 
 
 def _ran(runs: Counter[Outcome]) -> list[Answer]:
-    good, faults = runs[Outcome.OK], run_faults(runs)
-    if not (due := good + runs[Outcome.FAILED] + runs[Outcome.MISSED]):
+    good, faults = runs[Outcome.OK], figure_words.run_faults(runs)
+    if not (due := runs_due(runs)):
         return []
     went_well = f"{'run' if due == 1 else 'runs'} went well"
     return [Answer(f"{good:,} of {due:,}", list(filter(None, [went_well, faults])), bool(faults))]

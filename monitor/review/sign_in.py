@@ -12,8 +12,8 @@ from monitor.review.links import page_link, path_prefix
 from monitor.settings import Settings
 from monitor.store.tables import SignIn
 
-Kind = Literal["link", "cookie"]
-LASTS: dict[Kind, timedelta] = {"link": timedelta(minutes=15), "cookie": timedelta(days=30)}
+Carrier = Literal["link", "cookie"]
+LASTS: dict[Carrier, timedelta] = {"link": timedelta(minutes=15), "cookie": timedelta(days=30)}
 
 
 def sign_in_link(
@@ -25,14 +25,14 @@ def sign_in_link(
     return f"{address}/{new_secret(session, 'link', now, over_https=over_https)}"
 
 
-def new_secret(session: Session, kind: Kind, now: datetime, *, over_https: bool) -> str:
+def new_secret(session: Session, kind: Carrier, now: datetime, *, over_https: bool) -> str:
     session.exec(delete(SignIn).where(col(SignIn.expires) <= now))
     secret, expires = secrets.token_hex(24), now + LASTS[kind]
     session.add(SignIn(digest=_digest(secret), kind=kind, over_https=over_https, expires=expires))
     return secret
 
 
-def sign_in_with(session: Session, kind: Kind, secret: str, now: datetime) -> SignIn | None:
+def sign_in_with(session: Session, kind: Carrier, secret: str, now: datetime) -> SignIn | None:
     # Looked up by digest, so that the time taken says nothing of how near a guess was.
     found = session.exec(select(SignIn).where(SignIn.digest == _digest(secret))).first()
     return found if found and found.kind == kind and now < found.expires else None

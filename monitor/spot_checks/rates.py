@@ -7,16 +7,8 @@ from datetime import UTC, datetime, timedelta, tzinfo
 
 from sqlmodel import Session
 
-from checks.figures import (
-    RECENT_WEEKS,
-    WEEKS,
-    Cause,
-    Figures,
-    Kind,
-    Week,
-    percent,
-    rate_in_words,
-)
+from checks.figure_words import percent, recent_rate
+from checks.figures import RECENT_WEEKS, WEEKS, Cause, Figures, Kind, Week
 from checks.findings import Finding, State, Story
 from checks.rates import Tally
 from checks.spot_checks.settings import Sample, SpotCheck
@@ -25,6 +17,7 @@ from checks.words import quoted
 from monitor.alerts.incidents import report_findings
 from monitor.review.dossiers import ANSWERED
 from monitor.settings import Settings
+from monitor.settings.model import Automation
 from monitor.store import counts
 from monitor.store.counts import Fault
 from monitor.store.runs import count_runs
@@ -51,6 +44,7 @@ def figures_of_each(
     runs = count_runs(session, names, starts[-1], now)
     late = counts.judged_since_drawn(session, names, starts[0], starts[-1])
     faults = counts.faults(session, names, starts[0], now)
+    expired = counts.expired_questions(session, names, starts[0], starts[-1])
     found = {
         name: Figures(
             [Week(start) for start in starts],
@@ -58,6 +52,7 @@ def figures_of_each(
             {check.name: Tally() for check in settings.automations[name].spot_check},
             late[name],
             _commonest(faults[name]),
+            expired.get(name, 0),
         )
         for name in names
     }
@@ -87,6 +82,11 @@ def sample_size(
     return check.sample * LARGER_SAMPLE if rate and rate > limit else check.sample
 
 
+def is_sampled(automation: Automation) -> bool:
+    """Whether it has a sample that could grow."""
+    return any(check.sample != "all" for check in automation.spot_check)
+
+
 def tell_of_rate(session: Session, settings: Settings, automation: str, now: datetime) -> None:
     """Alert once the rate is surely above the limit, and not again until it has been below."""
     limit, subject = settings.automations[automation].max_failure_rate, f"rate:{automation}"
@@ -103,19 +103,14 @@ def tell_of_rate(session: Session, settings: Settings, automation: str, now: dat
     report_findings(session, settings, [finding], now)
 
 
-def recent_in_words(recent: Tally, limit: float) -> str:
-    counted = f"{recent.wrong:,} of {recent.judged:,} checked were wrong"
-    return f"In the last four weeks {counted}: {rate_in_words(recent, limit)}."
-
-
 def _too_high(
     session: Session, settings: Settings, name: str, recent: Tally, limit: float, now: datetime
 ) -> Story:
     about, most = settings.about(name), percent(limit, fine=True)
     faults = counts.faults(session, [name], weeks_before(now, RECENT_WEEKS, about.zone), now)
     cause = _commonest(faults[name])
-    happened = recent_in_words(recent, limit)
-    if any(check.sample != "all" for check in settings.automations[name].spot_check):
+    happened = recent_rate(recent, limit)
+    if is_sampled(settings.automations[name]):
         happened += " While it stays above the limit, we check four times as many items."
     return Story(
         f"{name}: the failure rate is above your limit of {most}",

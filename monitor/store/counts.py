@@ -14,6 +14,7 @@ from sqlmodel import Session, col, func
 
 from checks.figures import Kind, kinds_of
 from checks.spot_checks.verdicts import COUNTED, WRONG
+from monitor.store.listing import IS_EXPIRED_QUESTION
 from monitor.store.tables import Draw, ItemRow, SpotCheckRow, VerdictRow
 
 _STATE: list[Any] = [ItemRow.role, ItemRow.counted, ItemRow.verdict, ItemRow.decision]
@@ -46,11 +47,11 @@ def counted_draws(
     rows = session.connection().execute(
         query.group_by(col(Draw.id), col(SpotCheckRow.id), *_STATE).order_by(col(Draw.id))
     )
-    for about, groups in groupby(rows, key=lambda row: row[1:5] + row[:1]):
+    for about, groups in groupby(rows, key=lambda row: row[: len(draw)]):
         items = Counter[Kind]()
         for *_, role, counted, latest, decision, number in groups:
             items.update(dict.fromkeys(kinds_of(role, counted, latest, decision), number))
-        automation, spot_check, at, pool, _ = about
+        _, automation, spot_check, at, pool = about
         yield CountedDraw(automation, spot_check, at, pool, items)
 
 
@@ -69,6 +70,15 @@ def judged_since_drawn(
     ):
         found[automation].update(dict.fromkeys(kinds_of(*state), number))
     return found
+
+
+def expired_questions(
+    session: Session, names: Collection[str], start: datetime, end: datetime
+) -> dict[str, int]:
+    query = _drawn(names, start, end, SpotCheckRow.automation, func.count())
+    expired = query.where(IS_EXPIRED_QUESTION).group_by(col(SpotCheckRow.automation))
+    rows: Any = session.connection().execute(expired)
+    return dict(rows.all())
 
 
 def faults(

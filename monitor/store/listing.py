@@ -10,7 +10,9 @@ from monitor.store.items import IS_OPEN, IS_WITHDRAWN
 from monitor.store.tables import ItemRow, RunRow, VerdictRow
 
 _ASKING = select(VerdictRow).where(VerdictRow.item_id == ItemRow.id, VerdictRow.cause == "asked")
-IS_UNANSWERED = IS_OPEN & (col(ItemRow.verdict) == Verdict.PENDING) & _ASKING.exists()
+_HAS_NO_ANSWER = (col(ItemRow.verdict) == Verdict.PENDING) & _ASKING.exists()
+IS_UNANSWERED = IS_OPEN & _HAS_NO_ANSWER
+IS_EXPIRED_QUESTION = ~IS_OPEN & _HAS_NO_ANSWER
 
 
 def item_ids(session: Session, *conditions: Any) -> list[int]:

@@ -2,7 +2,16 @@ from datetime import UTC, datetime
 
 import pytest
 
-from checks.figures import WEEKS, Figures, Week, percent, percent_beside
+from checks.figure_words import (
+    by_week,
+    left_out,
+    meaning,
+    percent,
+    percent_beside,
+    trend,
+    was_right,
+)
+from checks.figures import WEEKS, Figures, Week
 from checks.rates import Tally
 
 START = datetime(2026, 6, 1, tzinfo=UTC)
@@ -16,55 +25,55 @@ def figures(*draws):
 
 def test_this_week_is_given_beside_the_weeks_so_far():
     eight_weeks = figures(*[(40, 5, 1)] * 2, *[(40, 5, 0)] * 5, (40, 5, 1))
-    assert eight_weeks.was_right == (
+    assert was_right(eight_weeks) == (
         "1 of 5 wrong this week, 3 of 40 in eight weeks: between 2% and 20%. Best estimate: 8%."
     )
-    assert "about 8 of its 40 items are likely wrong" in eight_weeks.meaning
-    assert "from 1 to 29" in eight_weeks.meaning
-    assert eight_weeks.trend == ""
+    assert "about 8 of its 40 items are likely wrong" in meaning(eight_weeks)
+    assert "from 1 to 29" in meaning(eight_weeks)
+    assert trend(eight_weeks) == ""
 
 
 def test_an_estimate_unlike_the_plain_counts_says_why():
-    assert figures((10, 5, 0), (990, 5, 2)).was_right.endswith(
+    assert was_right(figures((10, 5, 0), (990, 5, 2))).endswith(
         "Best estimate: 40%, since samples from busy times count for more."
     )
 
 
 def test_the_chart_is_also_given_in_words():
-    assert figures((40, 5, 1), (0, 0, 0), (40, 5, 0)).by_week == (
+    assert by_week(figures((40, 5, 1), (0, 0, 0), (40, 5, 0))) == (
         "Share found wrong in each of the last three weeks, oldest first: 20%, no result, 0%."
     )
 
 
 def test_five_right_of_five_is_no_proof():
     clean = figures((40, 5, 0))
-    assert clean.was_right == "0 of 5 wrong this week: between 0% and 52%."
-    assert "up to 21 of this week's 40 items may be wrong" in clean.meaning
+    assert was_right(clean) == "0 of 5 wrong this week: between 0% and 52%."
+    assert "up to 21 of this week's 40 items may be wrong" in meaning(clean)
 
 
 def test_a_clean_sample_does_not_wipe_out_earlier_faults():
-    assert "about 6 of this week's 40" in figures(*[(40, 5, 1)] * 5, (40, 5, 0)).meaning
+    assert "about 6 of this week's 40" in meaning(figures(*[(40, 5, 1)] * 5, (40, 5, 0)))
 
 
 def test_no_more_are_said_to_be_wrong_than_were_left_unchecked():
-    assert "from 1 to 2." in figures((6, 5, 1)).meaning
+    assert "from 1 to 2." in meaning(figures((6, 5, 1)))
 
 
 def test_a_full_count_has_no_range():
-    assert figures((194, 194, 74)).was_right == "74 of 194 wrong this week: 38%, an exact rate."
+    assert was_right(figures((194, 194, 74))) == "74 of 194 wrong this week: 38%, an exact rate."
 
 
 def test_a_week_with_nothing_judged_does_not_borrow_from_earlier_ones():
     idle = figures((40, 5, 0), (40, 0, 0))
-    assert idle.was_right.startswith("No result this week, 0 of 5 wrong in two weeks")
-    assert idle.meaning == ""
-    assert "says nothing of 40 items" in idle.left_out
+    assert was_right(idle).startswith("No result this week, 0 of 5 wrong in two weeks")
+    assert meaning(idle) == ""
+    assert "says nothing of 40 items" in left_out(idle)
 
 
 def test_a_change_is_told_for_a_week_or_for_four():
-    assert figures(*[(40, 5, 0)] * 11, (40, 5, 4)).trend.startswith("Worse this week: about 80%")
+    assert trend(figures(*[(40, 5, 0)] * 11, (40, 5, 4))).startswith("Worse this week: about 80%")
     mended = figures(*[(40, 5, 3)] * 8, *[(40, 5, 0)] * 4)
-    assert mended.trend == "Better in the last four weeks: about 0% wrong, against 60% before."
+    assert trend(mended) == "Better in the last four weeks: about 0% wrong, against 60% before."
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from typing import Any
 
 import typer
 
+from checks.figure_words import corrections, was_right
 from checks.spot_checks.stories import title_of
 from checks.words import count_of, listed, quoted
 from monitor.cli.terminal import say, say_json
@@ -67,7 +68,7 @@ class Desk:
             figures = figures_of(session, self.settings, dossier.item.automation, now)
         read_again = " The record now reads right." if choice is Choice.FIXED else ""
         say(f"{dossier.name} (item {item}): marked {choice.words}.{read_again}", colour="green")
-        say(f"{dossier.item.automation}: {figures.was_right} {figures.corrections}".rstrip())
+        say(f"{dossier.item.automation}: {was_right(figures)} {corrections(figures)}".rstrip())
 
     def go_through(self, items: Sequence[int]) -> None:
         reviewed = 0

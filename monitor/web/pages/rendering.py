@@ -1,4 +1,4 @@
-"""Turns templates into responses. jinja2 is loaded for the first page, to keep the daemon small."""
+"""Turns templates into responses."""
 
 from functools import cache, partial
 from importlib.resources import files
@@ -9,13 +9,12 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from checks.durations import duration_in_words
 from checks.spot_checks.stories import title_of
-from checks.words import count_of, listed, moment_in_words, shortened
-from monitor.reports.chart import TALLEST_BAR, bars_of
+from checks.words import moment_in_words
+from monitor.reports.chart import TALLEST_BAR
+from monitor.reports.templating import templates_of
 from monitor.review.deciding import LONGEST_NOTE
 from monitor.review.links import automation_path
-from monitor.secrets import without_secrets
 from monitor.web.pages.visit import Visit
-from notifiers.message import is_web_link
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -52,22 +51,6 @@ def stylesheet(_: Request) -> Response:
 
 @cache
 def _templates() -> "Environment":
-    from jinja2 import Environment, PackageLoader, StrictUndefined
-
-    environment = Environment(
-        loader=PackageLoader("monitor.web.pages"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        # Before escaping, which would disguise a secret that has an ampersand in it.
-        finalize=lambda value: without_secrets(value) if type(value) is str else value,
-    )
-    helpers = (
-        *(automation_path, bars_of, count_of, duration_in_words),
-        *(is_web_link, listed, shortened, title_of),
-    )
-    environment.globals |= {helper.__name__: helper for helper in helpers}
+    environment = templates_of("monitor.web.pages", automation_path, duration_in_words, title_of)
     environment.globals |= {"TALLEST_BAR": TALLEST_BAR, "LONGEST_NOTE": LONGEST_NOTE}
-    environment.filters["number"] = "{:,}".format
     return environment

@@ -1,9 +1,10 @@
 import pytest
-from tests.monitor.claims.agent import Agent
 
+from checks.figure_words import corrections
 from monitor.errors import Refusal
 from monitor.review.deciding import NotFixed, decide, parse_choice
 from monitor.review.dossiers import Choice
+from tests.monitor.claims.agent import Agent
 from tests.monitor.pages.office import AGAINST_THE_BOOKS, ASKING, QUESTION
 
 PUBLIC = "https://checks.example.com"
@@ -20,7 +21,7 @@ def test_a_false_alarm_leaves_the_count_and_the_others_stay_in_it(office):
     office.save()
     office.decide("cy@x.com", "fixed")
     assert office.wrong_of_judged == (2, 5)
-    assert "1 false alarm" in office.figures.corrections
+    assert "1 false alarm" in corrections(office.figures)
     assert titles(office, "cy@x.com")[1:] == [
         "Checked: missing",
         "Checked: right",

@@ -9,7 +9,7 @@ from monitor.pausing import pause_until
 from monitor.review.deciding import decide
 from monitor.review.dossiers import Choice
 from monitor.secrets import remember_secrets
-from tests.monitor.reports.shop import SOURCES, spot_check
+from tests.monitor.reports.shop import NEVER, SOURCES, spot_check
 from tests.support import system_program
 
 DAILY = 'heartbeat = { schedule = "daily at 13:00" }'
@@ -57,6 +57,13 @@ def test_slack_gets_a_short_form_with_the_rates(world, shop):
     (text,) = world.slack.texts
     assert "0 of 5 wrong this week: between 0% and 52%" in text
     assert len(text) < 300
+
+
+def test_the_short_form_names_the_commonest_cause(world, shop):
+    shop.open()
+    shop.sell(wrong=3, missing=1)
+    world.check()
+    assert 'Commonest cause: a wrong value in "zip" (3 of 4 wrong items).' in shop.message.as_text()
 
 
 def test_what_needs_the_owner_comes_worst_first_with_links(world, shop):
@@ -129,6 +136,48 @@ def test_an_unreadable_source_and_a_failing_channel_both_need_the_owner(world, s
     assert shop.report.verdict.startswith('We cannot see what is in "books"')
     assert 'Messages are not reaching "me"' in shop.text
     assert shop.numbers["rate"] is None
+
+
+def test_a_source_that_was_unreadable_for_a_while_is_told_of_for_that_week(world, shop):
+    def lose_the_books_for_a_day():
+        shop.sell(right=1)
+        (world.folder / "books.csv").unlink()
+        world.check()
+        shop.save()
+        shop.skip(days=1)
+
+    shop.open()
+    lose_the_books_for_a_day()
+    assert shop.report.verdict == "Nothing was found wrong in 1 checked item"
+    for form in every_form(shop.message):
+        assert "from Mon 1 Jun at 12:00 until Tue 2 Jun at 12:00." in form
+    lose_the_books_for_a_day()
+    assert 'shop: We could not read "books" 2 times between Mon 1 Jun at 12:00 and Wed' in shop.text
+    shop.skip(days=8)
+    assert "could not read" not in shop.text
+
+
+def test_earlier_weeks_items_with_no_result_are_still_shown(world, shop):
+    shop.open(checks=spot_check('wait = "10d"'))
+    shop.sell(right=2)
+    shop.orders.append([world.ago(hours=2), "", "02139"])
+    shop.save()
+    world.check()
+    shop.skip(days=8)
+    assert "still neither right nor wrong: 2 pending (too early to say) and 1 unch" in shop.text
+    shop.skip(days=3)
+    assert "still neither right nor wrong: 1 unchecked" in shop.text
+
+
+def test_questions_that_expired_are_shown_and_no_longer_called_pending(world, shop):
+    shop.open(checks=f'spot_check = {{ items = "orders", ask = "Kind?", schedule = "{NEVER}" }}')
+    shop.sell(right=2)
+    world.check()
+    shop.skip(days=8)
+    assert "still neither right nor wrong: 2 pending" in shop.text
+    shop.skip(days=7)
+    assert "2 questions from earlier weeks expired unanswered" in shop.text
+    assert "pending" not in shop.text
 
 
 def test_a_week_with_trouble_of_our_own_is_not_called_well(world, shop):

@@ -3,6 +3,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from checks.figure_words import commonest_cause
 from checks.spot_checks.claims import Claim
 from monitor.agents.claims import store_claims
 from monitor.pausing import pause_until
@@ -107,7 +108,7 @@ def test_the_commonest_cause_names_its_field(world, shop):
     shop.open()
     shop.sell(wrong=3, missing=2)
     world.check()
-    said = shop.figures.commonest_cause
+    said = commonest_cause(shop.figures)
     assert said.startswith('Commonest cause: a wrong value in "zip" (3 of 5 wrong items). The lead')
 
 
@@ -117,7 +118,7 @@ def test_one_field_wrong_in_several_ways_is_one_cause_and_a_tie_is_owned_up_to(w
     shop.books[1][1] = ""
     shop.save()
     world.check()
-    assert shop.figures.commonest_cause.startswith("No cause stands out.")
+    assert commonest_cause(shop.figures).startswith("No cause stands out.")
     shop.sell(wrong=1)
     world.check()
     assert 'Commonest cause: a wrong value in "zip" (3 of 5' in shop.text
