@@ -14,6 +14,7 @@ from checks.spot_checks.verdicts import CheckedItem, Verdict
 from checks.tasks.views import TaskView
 from checks.words import count_of
 from monitor.agents.tasks import recent_tasks
+from monitor.alerts.delivery import SUMMARY
 from monitor.heartbeats.judging import caught_up
 from monitor.settings import Settings
 from monitor.store.items import IS_OPEN, checked_items
@@ -50,12 +51,16 @@ class Standing:
     tasks: Sequence[TaskView]
 
     @property
+    def wrong_automations(self) -> list[str]:
+        stopped = (Pulse.SILENT, Pulse.FAILING)
+        names = {each.automation for each in self.heartbeats if each.state in stopped}
+        names |= {item.automation for item in self.items if item.needs_attention}
+        names |= {task.automation for task in self.tasks if task.needs_attention}
+        return sorted(names)
+
+    @property
     def is_wrong(self) -> bool:
-        return (
-            any(item.needs_attention for item in self.items)
-            or any(task.needs_attention for task in self.tasks)
-            or any(each.state in (Pulse.SILENT, Pulse.FAILING) for each in self.heartbeats)
-        )
+        return bool(self.wrong_automations)
 
     @property
     def is_unsure(self) -> bool:
@@ -125,7 +130,7 @@ def _why_unknown(timeline: Timeline) -> str:
 def _undelivered(session: Session) -> list[Unseen]:
     unsent = select(Letter.channel, func.count()).where(col(Letter.sent_at).is_(None))
     waiting = dict(
-        session.exec(unsent.where(Letter.kind != "summary").group_by(Letter.channel)).all()
+        session.exec(unsent.where(Letter.kind != SUMMARY).group_by(Letter.channel)).all()
     )
     return [
         Unseen(

@@ -48,6 +48,13 @@ class Candidate:
     needs_backing: bool
     """The values could be shared by chance, so other columns must agree too."""
 
+    @property
+    def is_called_an_id(self) -> bool:
+        return self.kind == "id" and all(
+            each.is_called(_AN_ID) and not each.is_called(_A_PLACE)
+            for each in (self.item, self.record)
+        )
+
 
 def candidates(items: Sequence[Column], record: Sequence[Column]) -> list[Candidate]:
     """The likeliest first."""

@@ -32,17 +32,22 @@ def propose(items: Reading, record: Reading, now: datetime) -> Proposal | None:
     ours, theirs = columns_with_values(items), columns_with_values(record)
     lines = line_item_column(ours), line_item_column(theirs)
     best, best_merit = None, 0.0
+    last_resort = None
     for candidate in candidates(ours, theirs):
         # Merit is never more than promise, and these come in order of that.
         if candidate.promise <= best_merit:
             break
         proposal = _under(candidate.key, repeats_of(candidate, *lines), items, record)
         is_backed = any(len(pair.values) > 1 for pair in proposal.pairs)
-        if not proposal.found or (candidate.needs_backing and not is_backed):
+        if not proposal.found:
+            continue
+        if candidate.needs_backing and not is_backed:
+            if candidate.is_called_an_id and not _joins_strangers(proposal):
+                last_resort = last_resort or proposal
             continue
         if (merit := candidate.promise * _backing(proposal)) > best_merit:
             best, best_merit = proposal, merit
-    return best
+    return best or last_resort
 
 
 def propose_by(column: str, field: str, items: Reading, record: Reading, now: datetime) -> Proposal:
@@ -77,6 +82,10 @@ def _grouped(repeats: Repeats, items: Reading, record: Reading) -> tuple[Reading
 
 def _place_of(field: str, record: Reading) -> int:
     return record.columns.index(field) if field in record.columns else -1
+
+
+def _joins_strangers(proposal: Proposal) -> bool:
+    return any(pair.share_copied < 0.5 for pair in proposal.doubtful)
 
 
 def _backing(proposal: Proposal) -> float:

@@ -3,6 +3,7 @@
 import atexit
 import gc
 import sys
+from collections.abc import Callable
 from inspect import getdoc
 from pathlib import Path
 from typing import Annotated
@@ -27,6 +28,38 @@ from monitor.cli import (
 from monitor.cli.terminal import complain, prepare_terminal
 from monitor.errors import Refusal
 
+# --help lists them in this order.
+COMMANDS: list[Callable[..., None]] = [
+    # Setting up
+    demo.demo,
+    init.init,
+    looking.validate,
+    doctor.doctor,
+    looking.peek,
+    # Keeping watch
+    checking.check,
+    service.service,
+    checking.run,
+    looking.status,
+    report.report,
+    # After an alert
+    review.review,
+    review.open_,
+    controls.ack,
+    controls.pause,
+    controls.resume,
+    evidence.evidence,
+    # Now and then
+    doctor.checklist,
+    checking.exec_,
+    tasks.tasks,
+    drill.drill,
+    report.export,
+    upkeep.backup,
+    upkeep.restore,
+    doctor.schema,
+]
+
 app = typer.Typer(
     name="recordcheck",
     no_args_is_help=True,
@@ -35,14 +68,10 @@ app = typer.Typer(
     context_settings={"help_option_names": ["--help", "-h"]},
 )
 
-for module in (
-    *(demo, init, doctor, service, checking, looking, report, review, controls),
-    *(evidence, tasks, drill, upkeep),
-):
-    for command in module.COMMANDS:
-        # After \b a paragraph is not wrapped, so the example can be pasted.
-        text = (getdoc(command) or "").replace("Example:", "\b\nExample:")
-        app.command(command.__name__.rstrip("_"), help=text)(command)
+for command in COMMANDS:
+    # After \b a paragraph is not wrapped, so the example can be pasted.
+    text = (getdoc(command) or "").replace("Example:", "\b\nExample:")
+    app.command(command.__name__.rstrip("_"), help=text)(command)
 
 
 def _show_version(asked: bool) -> None:

@@ -9,7 +9,6 @@ from monitor.cli.options import (
     DEFAULT_CONFIG,
     AnyAutomation,
     AsJson,
-    Commands,
     Config,
     OneAutomation,
     chosen,
@@ -43,6 +42,7 @@ def check(
     from monitor import checking, health
     from monitor.adoption import adopt
     from monitor.cli.views import standing as view
+    from monitor.cli.views.sending import sending_in_words
     from monitor.clock import wall_clock
     from monitor.spot_checks.looking import Order
     from monitor.standing import standing
@@ -70,6 +70,7 @@ def check(
             items = checking.items_to_show(session, settings, names, results)
             current = standing(session, settings, now, names, items)
             is_healthy = health.delivery_fault(session, now) is None
+            sending = sending_in_words(session, settings, current, now, wall_clock())
     if due and is_healthy:
         health.ping_watchdog(settings)
     if as_json:
@@ -78,6 +79,8 @@ def check(
         view.show(current, settings, names, results)
         if dry_run:
             say("This was a dry run: nothing was stored or sent.")
+        elif sending:
+            say("\n".join(sending))
     raise typer.Exit(view.exit_status(current))
 
 
@@ -144,6 +147,3 @@ def exec_(
     if is_recorded:
         report(*((Signal.FAIL, output) if status else (Signal.SUCCESS, "")), status)
     raise typer.Exit(status)
-
-
-COMMANDS: Commands = [check, run, exec_]

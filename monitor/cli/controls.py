@@ -7,7 +7,6 @@ import typer
 from monitor.cli.options import (
     DEFAULT_CONFIG,
     AnyAutomation,
-    Commands,
     Config,
     OneAutomation,
     known,
@@ -79,6 +78,3 @@ def resume(automation: OneAutomation, config: Config = DEFAULT_CONFIG) -> None:
     with opened(settings) as store, store.writing() as session:
         was_paused = end_pause(session, name, wall_clock())
     say(f"{name} is being watched again." if was_paused else f"{name} was not paused.")
-
-
-COMMANDS: Commands = [ack, pause, resume]

@@ -5,7 +5,6 @@ from typing import Annotated
 
 import typer
 
-from monitor.cli.options import Commands
 from monitor.cli.terminal import progress
 from monitor.errors import Refusal
 
@@ -37,6 +36,3 @@ def demo(
             "Close that file if it is open in another program, or name another folder."
         ) from None
     show(built)
-
-
-COMMANDS: Commands = [demo]

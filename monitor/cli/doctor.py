@@ -8,7 +8,6 @@ import typer
 from monitor.cli.options import (
     DEFAULT_CONFIG,
     AsJson,
-    Commands,
     Config,
     OneAutomation,
     known,
@@ -79,6 +78,3 @@ def schema(_: Annotated[Path | None, typer.Option("--config", "-c", hidden=True)
     from monitor.settings import settings_schema
 
     print(json.dumps(settings_schema(), indent=2))
-
-
-COMMANDS: Commands = [doctor, checklist, schema]

@@ -7,7 +7,6 @@ import typer
 from monitor.cli.options import (
     DEFAULT_CONFIG,
     AsJson,
-    Commands,
     Config,
     OneAutomation,
     known,
@@ -63,6 +62,3 @@ def drill(
     else:
         drill_results.show(runs, repeat, planned=repeat * (1 + len(faults)))
     raise typer.Exit(exit_status(runs))
-
-
-COMMANDS: Commands = [drill]

@@ -8,7 +8,6 @@ import typer
 from monitor.cli.options import (
     DEFAULT_CONFIG,
     AsJson,
-    Commands,
     Config,
     OneAutomation,
     known,
@@ -54,6 +53,3 @@ def evidence(
         say(title, bold=True)
         for when, heading, lines in entries:
             say("\n    ".join([f"\n{when}  {heading}", *lines]))
-
-
-COMMANDS: Commands = [evidence]

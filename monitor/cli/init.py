@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from monitor.cli.options import DEFAULT_CONFIG, Commands, Config
+from monitor.cli.options import DEFAULT_CONFIG, Config
 from monitor.cli.terminal import complain
 from monitor.errors import Refusal
 
@@ -17,6 +17,14 @@ def init(
     ] = None,
     record: Annotated[
         str | None, typer.Option(metavar="PLACE", help="Where it should have ended up.")
+    ] = None,
+    key: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="What tells items apart. Left out: we find it."),
+    ] = None,
+    record_key: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="The record's name for the key, if it differs."),
     ] = None,
     timezone: Annotated[
         str | None, typer.Option(metavar="ZONE", help="Left out: this computer's own.")
@@ -42,14 +50,14 @@ def init(
 
     Example: recordcheck init --items signups.csv --record crm.csv --timezone Europe/London --yes
     """
-    from monitor.setup.asking import Owner, stopping_cleanly
-    from monitor.setup.conversation import Given, converse, say_what_comes_next
+    from monitor.setup.asking import Given, Owner, stopping_cleanly
+    from monitor.setup.conversation import converse, say_what_comes_next
 
     if yes and (bool(items) != bool(record) or not (items or schedule)):
         raise Refusal(
             "--yes asks nothing, so say what to check: --items and --record, or --schedule."
         )
-    given = Given(timezone, locale, name, promise, items, record, schedule)
+    given = Given(timezone, locale, name, promise, items, record, key, record_key, schedule)
     try:
         with stopping_cleanly():
             draft = converse(Owner(is_there=not yes), given, config)
@@ -64,6 +72,3 @@ def init(
     with stopping_cleanly():
         draft.save()
     say_what_comes_next(draft)
-
-
-COMMANDS: Commands = [init]

@@ -8,7 +8,6 @@ from monitor.cli.options import (
     DEFAULT_CONFIG,
     AnyAutomation,
     AsJson,
-    Commands,
     Config,
     chosen,
     known,
@@ -17,7 +16,8 @@ from monitor.cli.options import (
 )
 from monitor.cli.terminal import complain, progress, say, say_json, say_table
 
-ROWS_AT_A_GLANCE = 10
+ROWS_READ_AT_A_GLANCE = 100
+ROWS_SHOWN_AT_A_GLANCE = 10
 WIDEST_TABLE = 8
 
 
@@ -26,7 +26,7 @@ def validate(as_json: AsJson = False, config: Config = DEFAULT_CONFIG) -> None:
 
     Example: recordcheck validate
     """
-    from monitor.cli.views.meaning import meaning_of, show_meaning
+    from monitor.cli.views.meaning import meaning_of, show_meaning, warnings_of
     from monitor.clock import wall_clock
     from monitor.settings import SettingsError, column_problems, load_settings
 
@@ -41,7 +41,8 @@ def validate(as_json: AsJson = False, config: Config = DEFAULT_CONFIG) -> None:
         raise typer.Exit(2) from None
     meaning = meaning_of(settings, wall_clock())
     if as_json:
-        say_json({"valid": True, "problems": [], "schedules": meaning})
+        warnings = warnings_of(settings)
+        say_json({"valid": True, "problems": [], "warnings": warnings, "schedules": meaning})
     else:
         say(f"{config} is valid.\n", colour="green")
         show_meaning(meaning, settings)
@@ -64,7 +65,8 @@ def peek(
 
     settings = settings_in(config)
     name = known(source, settings.sources, "source")
-    request = Request(wall_clock(), most=None if everything else 100)
+    # A person is told "or more", but a program would take the count for the whole.
+    request = Request(wall_clock(), most=None if everything or as_json else ROWS_READ_AT_A_GLANCE)
     try:
         with progress(f"Reading {name}"), Reader(settings).using(name) as opened_source:
             reading = opened_source.read(request)
@@ -74,7 +76,7 @@ def peek(
         complain(f'Could not read "{name}". {error}')
         raise typer.Exit(3) from None
     count, columns = len(reading.rows), reading.columns
-    rows = [row.cells for row in reading.rows[: None if everything else ROWS_AT_A_GLANCE]]
+    rows = [row.cells for row in reading.rows[: None if everything else ROWS_SHOWN_AT_A_GLANCE]]
     if as_json:
         complete = reading.incomplete is None
         say_json({"columns": columns, "count": count, "rows": rows, "complete": complete})
@@ -118,6 +120,3 @@ def status(
         if not watching:
             say("recordcheck is not running. To keep watch: recordcheck run", colour="yellow")
     raise typer.Exit(view.exit_status(current))
-
-
-COMMANDS: Commands = [status, validate, peek]

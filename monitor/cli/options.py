@@ -1,7 +1,7 @@
 """What most commands begin with."""
 
 import sys
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TextIO
@@ -14,8 +14,6 @@ from monitor.errors import Refusal
 if TYPE_CHECKING:
     from monitor.settings import Settings
     from monitor.store import Store
-
-Commands = list[Callable[..., None]]
 
 DEFAULT_CONFIG = Path("checks.toml")
 Config = Annotated[

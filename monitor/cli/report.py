@@ -10,7 +10,6 @@ from monitor.cli.options import (
     DEFAULT_CONFIG,
     AnyAutomation,
     AsJson,
-    Commands,
     Config,
     chosen,
     opened,
@@ -161,6 +160,3 @@ def _send(
         else (False, f'The report has not reached "{name}" yet. {troubles.get(name, why)} {kept}')
         for name in settings.report_channels
     ]
-
-
-COMMANDS: Commands = [report, export]

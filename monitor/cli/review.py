@@ -10,7 +10,6 @@ from monitor.cli.options import (
     DEFAULT_CONFIG,
     AnyAutomation,
     AsJson,
-    Commands,
     Config,
     chosen,
     opened,
@@ -114,6 +113,3 @@ def _has_browser() -> bool:
     signs = ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")
     has_desktop = sys.platform in ("win32", "darwin") or any(map(os.environ.get, signs))
     return has_desktop and sys.stdout.isatty()
-
-
-COMMANDS: Commands = [review, open_]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from monitor.cli.options import DEFAULT_CONFIG, Commands, Config, next_command, opened, settings_in
+from monitor.cli.options import DEFAULT_CONFIG, Config, next_command, opened, settings_in
 from monitor.cli.terminal import complain, say
 from monitor.errors import Refusal
 
@@ -152,6 +152,3 @@ def _is_watching(settings: "Settings") -> bool:
         return False
     with opened(settings) as store, store.reading() as session:
         return is_watching(session, wall_clock())
-
-
-COMMANDS: Commands = [service]

@@ -8,7 +8,6 @@ from monitor.cli.options import (
     DEFAULT_CONFIG,
     AnyAutomation,
     AsJson,
-    Commands,
     Config,
     chosen,
     opened,
@@ -80,6 +79,3 @@ def tasks(
             checking.send_what_is_owed(store, settings, wall_clock)
         elif any(task.needs_attention for task in shown):
             raise typer.Exit(1)
-
-
-COMMANDS: Commands = [tasks]

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from monitor.cli.options import DEFAULT_CONFIG, Commands, Config, settings_in
+from monitor.cli.options import DEFAULT_CONFIG, Config, settings_in
 from monitor.cli.terminal import say
 
 
@@ -37,6 +37,3 @@ def restore(
     say(f"Restored the history from {file}.")
     if set_aside:
         say(f"The database that it replaced is kept as {set_aside}.")
-
-
-COMMANDS: Commands = [backup, restore]

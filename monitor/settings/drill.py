@@ -3,7 +3,6 @@
 import os
 import shlex
 from datetime import timedelta
-from ipaddress import ip_address
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
@@ -11,6 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, SecretStr
 
 from checks.settings import Duration, Names, Section
 from monitor.settings.addresses import Address, ListenAddress
+from notifiers.network import is_loopback
 
 ANY_FREE_PORT = Address("127.0.0.1", 0)
 _SHELL_WORDS = {"|", "||", "&", "&&", ";", "<", ">", ">>", "2>&1"}
@@ -29,11 +29,7 @@ def _upstream(text: str) -> str:
 
 
 def _on_this_machine(address: Address) -> Address:
-    try:
-        is_loopback = ip_address(address.host).is_loopback
-    except ValueError:
-        is_loopback = address.host.lower() == "localhost"
-    if not is_loopback:
+    if not is_loopback(address.host):
         raise ValueError(
             "The drill listens on loopback only, or others could reach your sandbox through it. "
             f'Write "127.0.0.1:{address.port}", or leave it out.'

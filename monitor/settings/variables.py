@@ -14,7 +14,7 @@ from monitor.settings.problems import Place
 from monitor.settings.syntax import Unreadable
 
 _VARIABLE = re.compile(r"\$(\$?)\{ *([A-Za-z_][\w.-]*) *\}")
-_IN_CURLY_QUOTES = re.compile(r"[“”„‘](.*)[“”’]")
+IN_CURLY_QUOTES = re.compile(r"[“”„‘](.*)[“”’]")
 
 
 class Variables:
@@ -52,10 +52,8 @@ class Variables:
 
     @cached_property
     def _from_file(self) -> dict[str, str]:
-        from dotenv import dotenv_values
-
         try:
-            text = decoded(self._file.read_bytes())
+            entries = env_entries(self._file)
         except FileNotFoundError:
             if self._file.with_name(".env.txt").exists():
                 self._file_trouble = 'The file ".env.txt" there must be named just ".env".'
@@ -63,8 +61,7 @@ class Variables:
         except (OSError, NotText):
             self._file_trouble = "That file is there, but cannot be read as plain text."
             return {}
-        values = dotenv_values(stream=StringIO(text), interpolate=False)
-        return {name: _unquoted(value or "") for name, value in values.items()}
+        return {name: _unquoted(value or "") for name, value in entries.items()}
 
     def _unset(self, name: str) -> str:
         if name in self._from_file or name in os.environ:
@@ -75,5 +72,11 @@ class Variables:
         return f"${{{name}}} is not set. Add a line {name}=… to {self._file}. {hint}".strip()
 
 
+def env_entries(file: Path) -> dict[str, str | None]:
+    from dotenv import dotenv_values
+
+    return dotenv_values(stream=StringIO(decoded(file.read_bytes())), interpolate=False)
+
+
 def _unquoted(value: str) -> str:
-    return found[1] if (found := _IN_CURLY_QUOTES.fullmatch(value)) else value
+    return found[1] if (found := IN_CURLY_QUOTES.fullmatch(value)) else value

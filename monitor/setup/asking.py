@@ -5,6 +5,7 @@ import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from getpass import getpass
 from typing import TypeVar
 
@@ -17,6 +18,21 @@ T = TypeVar("T")
 
 WRONG_ANSWER = (Refusal, CannotCheck, ValueError)
 _IN_QUOTES = re.compile(r"""["'“‘](.*)["'”’]""")
+
+
+@dataclass(slots=True)
+class Given:
+    """Answers that came on the command line, or sooner than their question."""
+
+    timezone: str | None
+    locale: str | None
+    name: str | None
+    promise: str | None
+    items: str | None
+    record: str | None
+    key: str | None
+    record_key: str | None
+    schedule: str | None
 
 
 class Owner:

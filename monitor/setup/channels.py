@@ -6,12 +6,14 @@ from checks.words import listed
 from monitor.cli.terminal import progress, tell
 from monitor.clock import wall_clock
 from monitor.doctor.channels import reach_channel
+from monitor.settings.document import Table
 from monitor.setup.asking import WRONG_ANSWER, Owner, unquoted
 from monitor.setup.credentials import SLACK_WEBHOOK, ask_token, mail_service
 from monitor.setup.draft import Draft
-from monitor.setup.layout import Table
 
-_WAYS = ["By email", "In Slack", "Not yet (no alert will be sent)"]
+_BY_EMAIL = "By email"
+_IN_SLACK = "In Slack"
+_NOT_YET = "Not yet (no alert will be sent)"
 
 
 def ask_channel(owner: Owner, draft: Draft) -> None:
@@ -20,12 +22,13 @@ def ask_channel(owner: Owner, draft: Draft) -> None:
         return
     earlier: Table = {}
     while owner.is_there:
-        way = owner.choice("How should we tell you when something is wrong?", _WAYS)
-        if way == 2:
+        ways = [_BY_EMAIL, _IN_SLACK, _NOT_YET]
+        way = owner.pick("How should we tell you when something is wrong?", ways, default=0)
+        if way == _NOT_YET:
             return
         try:
             with draft.trying():
-                table = _slack(owner, draft) if way else _email(owner, draft, earlier)
+                table = _slack(owner, draft) if way == _IN_SLACK else _email(owner, draft, earlier)
                 draft.sections["notify", table["type"]] = table
                 _send_test(owner, draft, table["type"])
             return

@@ -11,6 +11,7 @@ from tzlocal import get_localzone_name
 from checks.proposals import locale_of_zone
 from checks.settings import LocaleName, Zone
 from monitor.cli.terminal import tell
+from monitor.settings.zones import zone_warning
 from monitor.setup.asking import Owner, unquoted
 from monitor.setup.draft import Draft
 
@@ -33,6 +34,8 @@ def settle_the_clock(
             given=zone,
         )
         tell(f"Schedules will follow the clock of {zone}.", colour="green")
+        if warning := zone_warning(zone):
+            tell(warning, colour="yellow")
         draft.sections[()] = {"timezone": zone, "locale": locale or locale_of_zone(zone)}
     elif zone not in (None, kept := draft.settings().timezone.key):
         tell(f"{draft.path} keeps its own time zone, {kept}.", colour="yellow")

@@ -2,7 +2,6 @@
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 from checks.proposals import Proposal
@@ -11,20 +10,16 @@ from monitor.cli.options import next_command, opened, settings_in
 from monitor.cli.terminal import say, say_secret, tell
 from monitor.errors import Refusal
 from monitor.heartbeats.ping_addresses import PingAddresses
-from monitor.setup.asking import Owner, unquoted
+from monitor.setup.asking import Given, Owner, unquoted
 from monitor.setup.channels import ask_channel
 from monitor.setup.clock import settle_the_clock
 from monitor.setup.draft import Draft
 from monitor.setup.heartbeat import ask_heartbeat
 from monitor.setup.layout import literal
 from monitor.setup.places import recognised
+from monitor.setup.proposal import OtherPlaces, agree_on_proposal
 from monitor.setup.sources import Side, side_from
-from monitor.setup.spot_check import (
-    OtherPlaces,
-    add_spot_check,
-    agree_on_proposal,
-    show_first_sample,
-)
+from monitor.setup.spot_check import add_spot_check, show_first_sample
 
 _PLACES = (
     "Drag a file or folder into this window, or paste the address of a Google Sheet, Drive "
@@ -35,19 +30,6 @@ _SMALL_WORDS = re.compile(
     r"|my|our|(?:get|end|become|land|appear|show)s?|go|goes",
     re.IGNORECASE,
 )
-
-
-@dataclass(slots=True)
-class Given:
-    """Answers that came on the command line, or sooner than their question."""
-
-    timezone: str | None
-    locale: str | None
-    name: str | None
-    promise: str | None
-    items: str | None
-    record: str | None
-    schedule: str | None
 
 
 def converse(owner: Owner, given: Given, config: Path) -> Draft:
@@ -133,8 +115,8 @@ def _sides_that_fit(
     while True:
         with suppress(OtherPlaces), draft.trying():
             sides = _ask_sides(owner, draft, given)
-            return sides, sides and agree_on_proposal(owner, draft, *sides, given.locale)
-        given.items = given.record = None
+            return sides, sides and agree_on_proposal(owner, draft, *sides, given)
+        given.items = given.record = given.key = given.record_key = None
 
 
 def _ask_sides(owner: Owner, draft: Draft, given: Given) -> tuple[Side, Side] | None:

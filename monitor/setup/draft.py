@@ -5,11 +5,8 @@ import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from copy import deepcopy
-from io import StringIO
 from itertools import chain, count
 from pathlib import Path
-
-from dotenv import dotenv_values
 
 from checks.spot_checks.settings import CLAIMS
 from checks.values.spelling import unaccented
@@ -17,9 +14,11 @@ from monitor.cli.options import settings_in
 from monitor.errors import Refusal
 from monitor.secrets import remember_secrets
 from monitor.settings import Settings, SettingsError, load_settings
-from monitor.settings.decoding import NotText, decoded
+from monitor.settings.decoding import NotText
+from monitor.settings.document import Table
 from monitor.settings.load import read_document
-from monitor.setup.layout import Heading, Table, laid_out
+from monitor.settings.variables import env_entries
+from monitor.setup.layout import Heading, laid_out
 from monitor.setup.saving import PRIVATE, env_line, extended, replace_file, written_beside
 
 _LONGEST_NAME = 40
@@ -103,10 +102,9 @@ def _sound_tables(path: Path) -> Table:
 
 def _entries_of(env_file: Path) -> dict[str, str | None]:
     try:
-        text = decoded(env_file.read_bytes()) if env_file.is_file() else ""
+        return env_entries(env_file) if env_file.is_file() else {}
     except NotText:
         raise Refusal(f"{env_file} is not plain text. Save it as plain text (UTF-8).") from None
-    return dotenv_values(stream=StringIO(text), interpolate=False)
 
 
 def _first_free(wish: str, joiner: str, taken: Collection[str]) -> str:

@@ -6,10 +6,11 @@ from checks.sources.n8n import ListedWorkflow, list_workflows
 from checks.words import count_of, moment_in_words, quoted
 from monitor.cli.terminal import progress, tell
 from monitor.clock import wall_clock
+from monitor.settings.document import Table
 from monitor.setup.asking import Owner, unquoted
 from monitor.setup.credentials import TOKENS, ask_token
 from monitor.setup.draft import Draft
-from monitor.setup.layout import Table, literal
+from monitor.setup.layout import literal
 from monitor.setup.places import is_address, recognised, web_address
 from monitor.setup.sources import Side, add_source, source_like
 

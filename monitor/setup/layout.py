@@ -6,10 +6,10 @@ from typing import Any
 
 import tomlkit
 
+from monitor.settings.document import Table
 from monitor.settings.syntax import heading_for
 
 Heading = tuple[str, ...]
-Table = dict[str, Any]
 
 _OPENING = """\
 # What recordcheck watches. A line that starts with # is a note.

@@ -1,17 +1,16 @@
 """Adding to the owner's files, each in one step, with every byte that was there kept."""
 
 import os
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from secrets import token_hex
 
 from monitor.settings.decoding import decoded
+from monitor.settings.variables import IN_CURLY_QUOTES
 
 PRIVATE = 0o600
 _USUAL = 0o666
-_CURLY_QUOTED = re.compile(r"[“”„‘].*[“”’]")
 
 
 def extended(path: Path, addition: str) -> bytes:
@@ -30,7 +29,7 @@ def extended(path: Path, addition: str) -> bytes:
 
 def env_line(name: str, value: str) -> str:
     # One pair of curly quotes is taken off when the file is read.
-    value = f"“{value}”" if _CURLY_QUOTED.fullmatch(value) else value
+    value = f"“{value}”" if IN_CURLY_QUOTES.fullmatch(value) else value
     for plain, escaped in (("\\", "\\\\"), ('"', '\\"'), ("\n", "\\n"), ("\r", "\\r")):
         value = value.replace(plain, escaped)
     return f'{name}="{value}"\n'

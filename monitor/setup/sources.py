@@ -14,10 +14,11 @@ from checks.words import count_of, quoted
 from monitor.cli.terminal import progress, tell
 from monitor.clock import wall_clock
 from monitor.problems import Reader
+from monitor.settings.document import Table
 from monitor.setup.asking import Owner, unquoted
 from monitor.setup.credentials import TOKENS, ask_token, mail_service
 from monitor.setup.draft import Draft
-from monitor.setup.layout import Table, literal
+from monitor.setup.layout import literal
 from monitor.setup.places import existing_path, no_such_path, recognised
 
 # Enough for a proposal, and little of a service's allowance.
@@ -77,13 +78,17 @@ def side_from(owner: Owner, draft: Draft, pasted: str) -> Side:
 
 def amend(draft: Draft, side: Side, **changes: object) -> None:
     """Other automations may lean on a source that was there before, so that one is copied."""
-    changes = {k: v for k, v in changes.items() if v and getattr(side.source, k, v) != v}
-    if changes and ("sources", side.name) not in draft.sections:
+    changes = {
+        setting: value
+        for setting, value in changes.items()
+        if value and getattr(side.source, setting, value) != value
+    }
+    if not changes:
+        return
+    if ("sources", side.name) not in draft.sections:
         original = draft.before["sources"][side.name]
-        side.name = draft.free_name("sources", side.name)
-        draft.sections["sources", side.name] = dict(original)
-    if changes:
-        draft.sections["sources", side.name] |= literal(changes)
+        side.name = add_source(draft, side.name, dict(original))
+    draft.sections["sources", side.name] |= literal(changes)
     if "locale" in changes:
         again = _read(draft, side.name)
         side.source, side.reading = again.source, again.reading
@@ -157,8 +162,9 @@ def _which_rows(owner: Owner, type_name: str, place: str) -> tuple[str, Table]:
         address = place if "@" in place else owner.answer("Which email address?", unquoted)
         chosen = owner.pick("Which of its mail?", ["INBOX", "Sent"], 0)
         return chosen, table | {"username": address, "folder": chosen}
-    words = urlsplit(place).hostname or "" if type_name == "http" else type_name
-    return words.removeprefix("google_"), table | {"url": place}
+    if type_name == "http":
+        return urlsplit(place).hostname or "", table | {"url": place}
+    return type_name.removeprefix("google_"), table | {"url": place}
 
 
 def _way_in(owner: Owner, draft: Draft, type_name: str, place: str) -> Table:

@@ -1,66 +1,25 @@
-"""Is the record right? The proposal, the owner's changes to it, and a first sample."""
+"""Is the record right? The agreed proposal as settings, and a first sample."""
 
 from dataclasses import replace
 
 from checks.proposals import (
-    Pair,
     Proposal,
     before_its_time,
-    locales_for,
     look_back_for,
-    measured,
-    propose,
-    propose_by,
-    time_columns_of,
 )
-from checks.readings import Reading
 from checks.sources.tables import grouped
-from checks.words import count_of, listed, quoted
 from monitor import checking
 from monitor.adoption import adopt
-from monitor.cli.terminal import progress, say, say_table, tell
+from monitor.cli.terminal import progress, say, tell
 from monitor.cli.views import standing as view
 from monitor.clock import wall_clock
-from monitor.errors import Refusal
+from monitor.settings.document import Table
 from monitor.setup.asking import Owner
 from monitor.setup.draft import Draft
-from monitor.setup.layout import Table, literal
+from monitor.setup.layout import literal
 from monitor.setup.sources import Side, amend
 from monitor.spot_checks.looking import Order
 from monitor.standing import standing
-
-_OTHER_PLACES = "Give the two places again"
-_CHANGES = [
-    "Nothing after all",
-    "Leave out one of the fields",
-    "Compare another field",
-    "Find the record by another column",
-    "Take an item's time from another column",
-    _OTHER_PLACES,
-]
-_RECORDS = {
-    "one_per_item": "The same key can come again, and each item needs a record of its own.",
-    "any": "The record holds a key many times, so one right match is enough.",
-}
-
-
-class OtherPlaces(Exception):
-    """The owner gave a wrong file or address, and wants to be asked again."""
-
-
-def agree_on_proposal(
-    owner: Owner, draft: Draft, items: Side, record: Side, locale: str | None
-) -> Proposal:
-    _settle_locales(draft, items, record, locale)
-    with progress("Comparing the two"):
-        proposal = propose(items.reading, record.reading, wall_clock())
-    proposal = proposal or _by_the_owners_key(owner, items.reading, record.reading)
-    while True:
-        _show(proposal, items.reading, record.reading)
-        if owner.agrees("Is that right?"):
-            return proposal
-        change = owner.choice("What would you change?", _CHANGES, None)
-        proposal = _changed(owner, change, proposal, items.reading, record.reading)
 
 
 def add_spot_check(
@@ -111,17 +70,6 @@ def show_first_sample(draft: Draft, automation: str) -> None:
     view.show(current, settings, names, results)
 
 
-def _settle_locales(draft: Draft, items: Side, record: Side, given: str | None) -> None:
-    home = draft.settings().locale
-    found = locales_for(items.reading, record.reading, given or home)
-    for side, locale in zip((items, record), found, strict=True):
-        is_new = ("sources", side.name) in draft.sections
-        conventions = side.reading.conventions
-        if is_new and locale not in (home, conventions.locale) and not conventions.plain_numbers:
-            tell(f"Dates, amounts and phone numbers in {side.reading.place} are read as {locale}.")
-            amend(draft, side, locale=locale)
-
-
 def _is_export(owner: Owner, draft: Draft, record: Side) -> bool:
     """Unasked it is not: were it the automation's own file, a dead one would leave all pending."""
     return (
@@ -130,85 +78,3 @@ def _is_export(owner: Owner, draft: Draft, record: Side) -> bool:
         and ("sources", record.name) in draft.sections
         and owner.agrees(f"Is {record.reading.place} an export that you make by hand?")
     )
-
-
-def _by_the_owners_key(owner: Owner, items: Reading, record: Reading) -> Proposal:
-    trouble = (
-        f"We found no key: no column of {items.place} surely leads to the rows of {record.place}, "
-        "as an email address or an order number would. Both must hold rows of the same days."
-    )
-    for side in (items, record):
-        trouble += f"\n  {side.place} has {listed(map(quoted, side.columns), most=12)}."
-    if not owner.is_there:
-        raise Refusal(f"{trouble}\nNothing was written. To name the key yourself, leave out --yes.")
-    tell(trouble, colour="yellow")
-    if owner.choice("What now?", [_OTHER_PLACES, "Point out two such columns"]):
-        return _with_other_key(owner, items, record)
-    raise OtherPlaces
-
-
-def _with_other_key(owner: Owner, items: Reading, record: Reading) -> Proposal:
-    column = owner.pick(f"Which column of {items.place} tells its rows apart?", items.columns)
-    field = owner.pick(f"Which column of {record.place} holds the same?", record.columns)
-    return propose_by(column, field, items, record, wall_clock())
-
-
-def _changed(
-    owner: Owner, change: int, proposal: Proposal, items: Reading, record: Reading
-) -> Proposal:
-    pairs = list(proposal.pairs)
-    match change:
-        case 1 if pairs:
-            del pairs[owner.choice("Leave out which?", [each.field for each in pairs], None)]
-        case 2:
-            field = owner.pick(f"Which field of {record.place}?", record.columns)
-            column = owner.pick(f"Which column of {items.place} should it equal?", items.columns)
-            pairs = [each for each in pairs if each.field != field]
-            pairs.append(measured(proposal, field, column, items, record))
-        case 3:
-            return replace(_with_other_key(owner, items, record), time_column=proposal.time_column)
-        case 4:
-            return replace(proposal, time_column=_time_column(owner, items))
-        case 5:
-            raise OtherPlaces
-    doubtful = [one for one in proposal.doubtful if all(one.field != p.field for p in pairs)]
-    return replace(proposal, pairs=pairs, doubtful=doubtful)
-
-
-def _time_column(owner: Owner, items: Reading) -> str | None:
-    columns = time_columns_of(items)
-    place = owner.choice("Which says when an item came in?", [*columns, "None of them"], None)
-    return columns[place] if place < len(columns) else None
-
-
-def _show(proposal: Proposal, items: Reading, record: Reading) -> None:
-    key, repeats = proposal.key, proposal.repeats
-    say("\nGoing by the rows, this is what to check:", bold=True)
-    rule = key.rule if isinstance(key.rule, str) else next(iter(key.rule.values()))
-    tell(
-        f"  Look up each item's {quoted(rule)} under {quoted(key.field)} in {record.place}. "
-        f"That finds {proposal.found:,} of {proposal.sought:,}."
-    )
-    for side, column in ((items, repeats.group_items_by), (record, repeats.group_record_by)):
-        if column:
-            tell(f"  Rows of {side.place} with the same {quoted(column)} are read as one.")
-    if repeats.records in _RECORDS:
-        tell(f"  {_RECORDS[repeats.records]}")
-    if proposal.time_column:
-        tell(f"  {quoted(proposal.time_column)} says when an item came in.")
-    if proposal.pairs:
-        say()
-        rows = [[p.same_as, p.field, p.kind or "", _tally(p)] for p in proposal.pairs]
-        say_table(["The item's", "must equal the record's", "as", "They agree in"], rows)
-    else:
-        tell("  No other columns agree, so we check only that each item arrived.")
-    for pair in proposal.doubtful:
-        tell(
-            f"  Left out: {quoted(pair.same_as)} and {quoted(pair.field)} agree in only "
-            f"{_tally(pair)}. If they should agree, the automation may be getting this wrong.",
-            colour="yellow",
-        )
-
-
-def _tally(pair: Pair) -> str:
-    return f"{pair.agreeing:,} of {count_of(pair.compared, 'row')}"

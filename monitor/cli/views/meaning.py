@@ -1,14 +1,21 @@
-"""Says the schedules in checks.toml back to the owner, for `validate`."""
+"""Says checks.toml back to the owner, for `validate`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta, tzinfo
+from itertools import pairwise
 
+from checks.durations import duration_in_words
+from checks.heartbeats.settings import Heartbeat
 from checks.schedules import Timetable
+from checks.spot_checks.settings import SpotCheck
 from checks.spot_checks.stories import title_of
-from checks.words import count_of, listed, moment_in_words
+from checks.tasks.settings import Tasks
+from checks.words import count_of, listed, moment_in_words, quoted
 from monitor.cli.terminal import say
+from monitor.cli.views.sending import NO_CHANNEL
 from monitor.settings import Settings
+from monitor.settings.zones import zone_warning
 from monitor.spot_checks.timing import next_draw
 
 
@@ -20,45 +27,85 @@ class Meaning:
 
 
 def meaning_of(settings: Settings, now: datetime) -> list[Meaning]:
-    def coming(after: Callable[[datetime], datetime]) -> list[datetime]:
-        first = after(now)
-        second = after(first)
-        return [first, second, after(second)]
-
-    zone, meanings = settings.timezone, []
+    meanings = []
     for name, automation in settings.automations.items():
-        if heartbeat := automation.heartbeat:
-            if timetable := heartbeat.timetable(zone):
-                words = f"{name} should run {timetable.in_words()}."
-                meanings.append(Meaning(name, words, coming(timetable.next_after)))
-            elif heartbeat.after:
-                words = f'{name} should run after each new item in "{heartbeat.after}".'
-                meanings.append(Meaning(name, words))
-            else:
-                meanings.append(Meaning(name, f"{name} has no schedule, so only its errors count."))
-        for check in automation.spot_check:
-            when = Timetable(check.schedule, zone).in_words() if check.schedule else "every week"
-            many = "all items" if check.sample == "all" else count_of(check.sample, "item")
-            words = f"{title_of(name, check.name)} has {many} checked {when}."
-            if check.takes_each_claim:
-                words = f"{title_of(name, check.name)} has each claim checked as it comes."
-                meanings.append(Meaning(name, words))
-                continue
-            times = coming(lambda at: next_draw(check, settings, None if at == now else at, at))  # noqa: B023
-            meanings.append(Meaning(name, words, times))
-    report = Timetable(settings.report.schedule, zone)
-    words = (
-        f"The report goes to {listed(settings.report_channels) or 'nobody'} {report.in_words()}."
-    )
-    return [*meanings, Meaning(None, words, coming(report.next_after))]
+        if automation.heartbeat:
+            meanings.append(_heartbeat(name, automation.heartbeat, settings, now))
+        meanings += [_spot_check(name, check, settings, now) for check in automation.spot_check]
+        if automation.tasks:
+            meanings += [Meaning(name, words) for words in _task_limits(name, automation.tasks)]
+    report = Timetable(settings.report.schedule, settings.timezone)
+    readers = listed(settings.report_channels) or "nobody"
+    words = f"The report goes to {readers} {report.in_words()}."
+    return [*meanings, Meaning(None, words, _next_three(report.next_after, now))]
+
+
+def warnings_of(settings: Settings) -> list[str]:
+    """What is valid, but may not be what the owner meant."""
+    zones = [settings.timezone, *(source.timezone for source in settings.sources.values())]
+    warnings = [zone_warning(zone.key) for zone in dict.fromkeys(zones) if zone]
+    if not settings.notify:
+        warnings.append(NO_CHANNEL)
+    return [warning for warning in warnings if warning]
 
 
 def show_meaning(meanings: Sequence[Meaning], settings: Settings) -> None:
     for meaning in meanings:
         say(meaning.words)
-        times = [moment_in_words(at, settings.timezone) for at in meaning.next]
-        if times:
-            say(f"  Next: {', '.join(times)}")
+        if meaning.next:
+            say(f"  Next: {_times_in_words(meaning.next, settings.timezone)}")
     say(f"\nTimes are in {settings.timezone}.")
-    if not settings.notify:
-        say("No channel is set up under [notify], so nobody would be alerted.", colour="yellow")
+    for warning in warnings_of(settings):
+        say(warning, colour="yellow")
+
+
+def _heartbeat(name: str, heartbeat: Heartbeat, settings: Settings, now: datetime) -> Meaning:
+    if timetable := heartbeat.timetable(settings.timezone):
+        words = f"{name} should run {timetable.in_words()}."
+        return Meaning(name, words, _next_three(timetable.next_after, now))
+    if heartbeat.after:
+        return Meaning(name, f'{name} should run after each new item in "{heartbeat.after}".')
+    return Meaning(name, f"{name} has no schedule, so only its errors count.")
+
+
+def _spot_check(name: str, check: SpotCheck, settings: Settings, now: datetime) -> Meaning:
+    def draw_after(moment: datetime) -> datetime:
+        return next_draw(check, settings, None if moment == now else moment, moment)
+
+    title = title_of(name, check.name)
+    if check.takes_each_claim:
+        return Meaning(name, f"We check each claim of {title} as it comes.")
+    when = "every week"
+    if check.schedule:
+        when = Timetable(check.schedule, settings.timezone).in_words()
+    many = "all new items" if check.sample == "all" else count_of(check.sample, "item")
+    return Meaning(name, f"We check {many} of {title} {when}.", _next_three(draw_after, now))
+
+
+def _task_limits(name: str, tasks: Tasks) -> Iterator[str]:
+    states_by_age: dict[timedelta, list[str]] = {}
+    for state, age in tasks.max_age.items():
+        states_by_age.setdefault(age, []).append(quoted(state))
+    for age, states in states_by_age.items():
+        yield f"A task of {name} may stay {listed(states, 'or')} for {duration_in_words(age)}."
+    if not tasks.max_age:
+        yield f"A task of {name} may take any time."
+    many = "any number of contacts"
+    if tasks.allowance is not None:
+        many = count_of(tasks.allowance, "contact")
+    whom = "anyone"
+    if tasks.may_contact is not None:
+        whom = listed(map(quoted, tasks.may_contact), "or", most=10) or "nobody"
+    yield f"For each task, {name} may make {many}, with {whom}."
+
+
+def _next_three(after: Callable[[datetime], datetime], now: datetime) -> list[datetime]:
+    first = after(now)
+    second = after(first)
+    return [first, second, after(second)]
+
+
+def _times_in_words(times: Sequence[datetime], zone: tzinfo) -> str:
+    if any(one.second != other.second for one, other in pairwise(times)):
+        return ", ".join(f"{moment_in_words(at, zone)}:{at:%S}" for at in times)
+    return ", ".join(moment_in_words(at, zone) for at in times)

@@ -154,3 +154,30 @@ def test_a_pasted_hubspot_address_leads_to_the_source_that_reads_it(desk):
         assert desk.not_right() == {"an0@example.com": "missing"}
     check = desk.settings.automations["signups-to-hub"].spot_check[0]
     assert (set(check.expect), check.sample) == ({"{firstname} {lastname}", "phone"}, 5)
+
+
+def numbered(desk, column, field):
+    """Two files that share nothing but 1, 2, 3. The record lacks number 3."""
+    desk.save("signups.csv", rows_of({column: lambda p: p.n + 1, "Name": "{p.name}"}, PEOPLE[:4]))
+    written = [PEOPLE[0], PEOPLE[1], PEOPLE[3]]
+    desk.save("crm.csv", rows_of({field: lambda p: p.n + 1, "Stage": "new"}, written))
+
+
+@pytest.mark.parametrize(
+    ("column", "field"),
+    [("id", "id"), ("ID", "customer_id"), ("Order no", "Order no"), ("Order no", "id")],
+)
+def test_an_id_that_counts_from_one_is_a_key(desk, column, field):
+    numbered(desk, column, field)
+    desk.init()
+    assert desk.not_right() == {"3": "missing"}
+
+
+def test_plain_numbers_are_a_key_once_they_are_named(desk):
+    numbered(desk, "Entry", "Slot")
+    with pytest.raises(Refusal, match="add --key COLUMN"):
+        desk.init()
+    with pytest.raises(Refusal, match=r'crm.csv has no column called "entry".*--record-key'):
+        desk.init(key="entry")
+    desk.init(key="entry", record_key="Slot")
+    assert desk.not_right() == {"3": "missing"}
