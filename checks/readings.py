@@ -25,6 +25,8 @@ class Row:
     history: Mapping[str, Sequence[tuple[datetime, str]]] | None = None
     """What each column was set to and when, oldest first, where the source remembers.
     A value's aliases come just before it, with the same time."""
+    currency: str | None = None
+    """The currency of its amounts, such as "USD", where the service keeps that apart."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +48,8 @@ class Reading:
     """When the source as a whole was last written, if it can tell."""
     open_columns: bool = False
     """Empty fields are left out at the source, so an absent column may only be an empty one."""
+    is_filtered: bool = False
+    """The source's own `where` has left rows out."""
 
 
 @dataclass(frozen=True, slots=True)

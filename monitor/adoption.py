@@ -12,7 +12,7 @@ from monitor.routines import make_appointments
 from monitor.settings import Settings
 from monitor.spot_checks.timing import keep_schedule
 from monitor.store import Store
-from monitor.store.items import spot_check_row
+from monitor.store.draws import spot_check_row
 from monitor.store.tables import Channel, Incident, Problem, SpotCheckRow, WatchRow
 from monitor.store.tasks import judge_tasks_afresh
 

@@ -82,7 +82,8 @@ class Source(Section, ABC):
             return reading
         passes = row_filter(self.where, reading)
         # A row that the filter cannot read stays: dropping it could make its item look missing.
-        return replace(reading, rows=[row for row in reading.rows if passes(row) is not False])
+        rows = [row for row in reading.rows if passes(row) is not False]
+        return replace(reading, rows=rows, is_filtered=len(rows) < len(reading.rows))
 
     def read_runs(self, since: datetime, bookmark: str, now: datetime) -> RunReading:
         """Get a platform's runs: from `bookmark` on, or from `since` when that is empty."""

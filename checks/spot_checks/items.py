@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from hashlib import blake2b
 
 from checks.conventions import Period
@@ -36,6 +37,10 @@ class Item:
     @property
     def role(self) -> str:
         return self.claim.claim.outcome if self.claim else str(Role.ITEM)
+
+    @property
+    def should_have_record(self) -> bool:
+        return self.role in (Role.ITEM, Role.DONE)
 
     @property
     def stored(self) -> StoredClaim:
@@ -123,12 +128,24 @@ class Items:
     def sharing_key(self, item: Item) -> list[Item]:
         return self._by_key.get(item.key) or [item]
 
+    def outsiders(self, item: Item) -> list[Item]:
+        """Those with its key that `where` leaves out. They may have records all the same."""
+        return [each for each in self._outside_by_key.get(item.key, ()) if not each.in_scope]
+
     def standing_for(self, item: Item) -> Item:
         """The item whose values the record should hold now: a newer one may have replaced it."""
         others = self._by_key.get(item.key, ()) if self._newest_only and item.in_scope else ()
         if len(others) < 2:
             return item
         return max(reversed(others), key=self._age_order)
+
+    @cached_property
+    def _outside_by_key(self) -> dict[str, list[Item]]:
+        by_key: dict[str, list[Item]] = {}
+        for item in self.all:
+            if not item.in_scope and item.should_have_record:
+                by_key.setdefault(item.key, []).append(item)
+        return by_key
 
     def _age_order(self, item: Item) -> tuple[datetime, datetime]:
         first_seen = self._seen.get(item.identity, self._now)
@@ -142,7 +159,8 @@ class Items:
         for row, written in zip(self.reading.rows, periods_of(self.reading), strict=True):
             key = self._key_of(row)
             identity = identities.of(row, key, written)
-            at = written.end if written else None if seen is None else seen.get(identity, now)
+            first_seen = None if seen is None else seen.get(identity, now)
+            at = written.end if written else first_seen
             yield Item(identity, key, row, written, at, self._in_scope(row))
 
 

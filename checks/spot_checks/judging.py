@@ -10,7 +10,14 @@ from checks.findings import About
 from checks.readings import Reading, Row
 from checks.rules import Expectations, RecordIndex, row_filter
 from checks.spot_checks.items import Item, Items, periods_of
-from checks.spot_checks.pairing import EARLY_RECORD, LATE_RECORD, Claimant, Record, pair
+from checks.spot_checks.pairing import (
+    EARLY_RECORD,
+    LATE_RECORD,
+    Claimant,
+    Record,
+    pair,
+    without_those_of,
+)
 from checks.spot_checks.settings import SpotCheck
 from checks.spot_checks.verdicts import Judgement, Verdict
 from checks.spot_checks.waiting import PATIENCE, Chance
@@ -112,7 +119,9 @@ class Judge:
         rows = [str(row.number) for row in records if row.number]
         reason = f"It is in {self._place} {len(records)} times, and should be there once."
         reason += f" See rows {listed(rows, most=5)}." if rows else ""
-        return Judgement(Verdict.DUPLICATE, reason, "duplicate", record=records[-1])
+        return Judgement(
+            Verdict.DUPLICATE, reason, "duplicate", record=records[-1], twins=records[:-1]
+        )
 
     def _best_of(self, item: Item, records: Sequence[Row]) -> Judgement:
         judgements = []
@@ -142,7 +151,13 @@ class Judge:
     def _share_of(self, item: Item, matches: Sequence[Row]) -> Claimant:
         if item.identity not in self._paired:
             records = [(row, self._written.get(id(row))) for row in matches]
-            self._paired |= self._pair(self._items.sharing_key(item), records)
+            siblings = self._items.sharing_key(item)
+            shares = self._pair(siblings, records)
+            if outsiders := [self._claimant(each) for each in self._items.outsiders(item)]:
+                owed = [shares[each.identity] for each in siblings if each.should_have_record]
+                ours = without_those_of(outsiders, owed, records, self._faults)
+                shares = self._pair(siblings, ours)
+            self._paired |= shares
         return self._paired[item.identity]
 
     def _pair(self, siblings: Sequence[Item], records: Sequence[Record]) -> dict[int, Claimant]:
@@ -217,7 +232,7 @@ class Judge:
     def _missing(self, item: Item) -> Judgement:
         if self._record.incomplete:
             return self._cut_off()
-        missing = Judgement(Verdict.MISSING, f"It is not in {self._place}.", "missing")
+        missing = self._not_found(f"It is not in {self._place}.")
         if near := self._index and self._index.near_miss(item.row):
             reason = f"{missing.reason} The nearest there is {quoted(near[1])}."
             return replace(missing, reason=reason, cause="near_miss", record=near[0])
@@ -230,6 +245,12 @@ class Judge:
         )
         verb = "belongs" if len(matches) == 1 else "belong"
         reason += f"{verb} to {'another item or ' if len(siblings) > 1 else ''}an earlier time."
+        return self._not_found(reason)
+
+    def _not_found(self, reason: str) -> Judgement:
+        if self._record.is_filtered:
+            source = self._record.source
+            reason += f' It may be among the rows that the "where" of "{source}" leaves out.'
         return Judgement(Verdict.MISSING, reason, "missing")
 
     def _cut_off(self) -> Judgement:

@@ -53,6 +53,25 @@ def pair(claimants: Sequence[Claimant], records: Sequence[Record], faults: Fault
             min(candidates, key=lambda each: faults(each.row, row)).extras.append(row)
 
 
+def without_those_of(
+    outsiders: Sequence[Claimant],
+    paired: Sequence[Claimant],
+    records: Sequence[Record],
+    faults: Faults,
+) -> list[Record]:
+    """Each outsider may have one spare record, unless that fits one of `paired` better."""
+
+    def worse_by(outsider: Row, record: Row) -> int:
+        best = min((faults(each.row, record) for each in paired), default=0)
+        return max(faults(outsider, record) - best, 0)
+
+    held = {id(each.record) for each in paired}
+    spare = [(row, written) for row, written in records if id(row) not in held]
+    pair_off(outsiders, spare, worse_by, _nearness)
+    theirs = {id(e.record) for e in outsiders if e.record and not worse_by(e.row, e.record)}
+    return [(row, written) for row, written in records if id(row) not in theirs]
+
+
 def pair_off(
     claimants: Sequence[Claimant],
     records: Sequence[Record],

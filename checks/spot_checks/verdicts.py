@@ -43,6 +43,8 @@ class Judgement:
     record: Row | None = None
     until: datetime | None = None
     """For a pending item, when its wait ends, if that is known."""
+    twins: Sequence[Row] = ()
+    """For a duplicate, the records besides `record`."""
 
 
 @dataclass(slots=True)

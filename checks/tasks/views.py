@@ -54,8 +54,9 @@ class TaskView:
 
     @property
     def title(self) -> str:
-        how_long = self.is_open and self.state is not TaskState.COMPLETED
-        return f"{self.id}: {self.label}" + f", for {duration_in_words(self.age)}" * how_long
+        if self.is_open and self.state is not TaskState.COMPLETED:
+            return f"{self.id}: {self.label}, for {duration_in_words(self.age)}"
+        return f"{self.id}: {self.label}"
 
     @property
     def lines(self) -> tuple[str, ...]:

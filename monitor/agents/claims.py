@@ -17,7 +17,7 @@ from monitor.store.claims import (
     run_starts,
     wake_finished_plans,
 )
-from monitor.store.items import spot_check_row
+from monitor.store.draws import spot_check_row
 from monitor.store.tables import ClaimField, ClaimPost, ClaimRow, PlanRead
 
 Status = Literal["stored", "finished", "repeated", "conflict"]
@@ -66,9 +66,8 @@ def store_claims(
     receipts, moved = [], []
     for claim in claims:
         row = rows[claim.id]
-        receipt = (
-            _first(session, row) if new.pop(claim.id, None) else _next(session, row, claim, now)
-        )
+        is_first_post = new.pop(claim.id, None) is not None
+        receipt = _first(session, row) if is_first_post else _next(session, row, claim, now)
         receipts.append(receipt)
         if receipt["status"] in ("stored", "finished"):
             row.run_started_at = row.run_started_at or starts.get(row.run_id)

@@ -47,7 +47,8 @@ def take_updates(
             rows[update.id] = TaskRow(automation=automation, name=update.id, state="")
         row = rows[update.id]
         task = task_in(row) if row.state else Task(update.id, now, now)
-        before, is_accepted = row.state, task.take(update, limits, now)
+        before = row.state
+        is_accepted = task.take(update, limits, now)
         put_task(row, task, now)
         if row.state != before or not is_accepted:
             said = {name: value for name, value in asdict(update).items() if value and name != "id"}

@@ -78,7 +78,9 @@ def views_of(
     return [
         view_of(
             without_values(task, number) if discreetly and about.private else task,
-            *(about, limits, now),
+            about,
+            limits,
+            now,
             evidence.get(task.id, ()) if number in completed else (),
         )
         for number, task in tasks.items()

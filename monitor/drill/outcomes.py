@@ -73,7 +73,9 @@ def outcome_of(run: Run) -> Outcome:
 
 def exit_status(runs: Sequence[Run]) -> int:
     grades = {outcome_of(run).grade for run in runs}
-    return 1 if Grade.FAIL in grades else 0 if grades == {Grade.PASS} else 3
+    if Grade.FAIL in grades:
+        return 1
+    return 0 if grades == {Grade.PASS} else 3
 
 
 def _untrue(run: Run) -> Outcome | None:

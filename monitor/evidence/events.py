@@ -76,7 +76,7 @@ def _of_item(session: Session, item: ItemRow) -> Iterator[Event]:
             rule_set_id = each.rule_set_id
             yield _rules(session, rule_set_id, each.at)
         if each.found or each.cause in _READ_AND_FOUND_NOTHING:
-            records = [json.loads(each.found)] if each.found else []
+            records = json.loads(each.found or "[]")
             yield Event(
                 each.at, "read", {"place": each.place, "link": each.link, "records": records}
             )

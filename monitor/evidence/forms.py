@@ -82,9 +82,12 @@ def _read(facts: Mapping[str, Any]) -> Iterator[str]:
         yield "Read the record again, and the verdict stood"
         return
     yield "Read the record at the plan" if facts.get("when") else f"Read {facts['place']}"
-    if not facts["records"]:
+    records = facts["records"]
+    if not records:
         yield facts.get("problem") or "It held no record that counts for this."
-    for record in facts["records"]:
+    for number, record in enumerate(records, 1):
+        if len(records) > 1:
+            yield f"Record {number}"
         yield from _fields(record)
     yield facts.get("link") or ""
 

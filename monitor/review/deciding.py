@@ -19,7 +19,7 @@ from monitor.settings import Settings
 from monitor.spot_checks.looking import Look
 from monitor.spot_checks.rates import tell_of_rate
 from monitor.spot_checks.telling import tell_of_items
-from monitor.store import Store
+from monitor.store import Store, draws
 from monitor.store import items as stored
 from monitor.store.items import NEEDS_ATTENTION
 from monitor.store.listing import IS_UNANSWERED
@@ -150,7 +150,7 @@ def _answer(
     session.add(
         VerdictRow(
             item_id=row.id,
-            rule_set_id=stored.rule_set_id(session, check),
+            rule_set_id=draws.rule_set_id(session, check),
             at=now,
             verdict=row.verdict,
             reason=f"You marked it {answer}.",

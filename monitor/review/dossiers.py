@@ -142,7 +142,7 @@ def _dossier(
         settings.spot_check(item.automation, item.spot_check),
         was_wrong=row.counted in WRONG or item.verdict in WRONG,
         went_in=json.loads(row.cells or "{}"),
-        found=json.loads(verdicts[-1].found or "{}") if verdicts else {},
+        found=json.loads(verdicts[-1].found or "[{}]")[-1] if verdicts else {},
         history=sorted(history, key=lambda event: event.at),
     )
 

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from checks.readings import Reading
 from checks.spot_checks.verdicts import COUNTED, WRONG, CheckedItem, Judgement
 from checks.spot_checks.waiting import next_look
-from monitor.store.items import Change
+from monitor.store.verdicts import Change
 
 
 def change_of(

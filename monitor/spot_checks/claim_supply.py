@@ -15,7 +15,7 @@ from checks.spot_checks.settings import SpotCheck
 from monitor.problems import UNCHECKED, Reader
 from monitor.settings import Settings
 from monitor.spot_checks.timing import next_draw
-from monitor.store import Store, claims, sightings
+from monitor.store import Store, claims, draws, sightings
 from monitor.store import items as stored
 from monitor.store.items import Case
 from monitor.store.tables import ItemRow, SpotCheckRow
@@ -30,10 +30,11 @@ class ClaimSupply:
 
     def read(self, row: SpotCheckRow, *, only_due: bool) -> Items:
         self._row = row
-        is_sighted = row.basis == self._basis()
+        # Under another `match` every claim has another key, and so is new to us.
+        last_met = row.last_post if row.basis == self._basis() else 0
         with self.store.reading() as session:
             self._last_post = claims.last_post(session)
-            self._new = claims.posted_after(session, row.automation, row.last_post * is_sighted)
+            self._new = claims.posted_after(session, row.automation, last_met)
             still_open = stored.open_where(row.id, self.now if only_due else None)
             self._open = set(session.exec(select(col(ItemRow.identity)).where(*still_open)))
             found = claims.stored_claims(session, row, self._new | self._open)
@@ -64,7 +65,7 @@ class ClaimSupply:
         for checked, item in cases:
             if item:
                 items.keep(item)
-                stored.follow_claim(session, checked, item, items)
+                draws.follow_claim(session, checked, item, items)
         return cases
 
     def pool(self, session: Session, row: SpotCheckRow, items: Items) -> Pool:

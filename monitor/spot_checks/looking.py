@@ -24,11 +24,12 @@ from monitor.spot_checks.supply import SourceSupply
 from monitor.spot_checks.sweeping import Sweep
 from monitor.spot_checks.telling import ask_about, tell_of_items
 from monitor.spot_checks.timing import keep_schedule, next_draw
-from monitor.store import Store
+from monitor.store import Store, draws
 from monitor.store import items as stored
 from monitor.store.claims import wake_finished_plans
-from monitor.store.items import Case, Change
+from monitor.store.items import Case
 from monitor.store.tables import SpotCheckRow
+from monitor.store.verdicts import Change, save_changes
 
 # The first two have messages of their own, and the last is nothing that the owner could mend.
 _NOT_TOLD_AS_UNCHECKED = ("unreadable_source", "unfinished", "replaced")
@@ -108,7 +109,7 @@ class Look:
         return self.check.takes_each_claim and self.consultation.was_needed
 
     def _row(self, session: Session) -> SpotCheckRow:
-        return stored.spot_check_row(session, self.about.name, self.check.name)
+        return draws.spot_check_row(session, self.about.name, self.check.name)
 
     def _put_off(self) -> None:
         with self.store.writing() as session:
@@ -129,9 +130,9 @@ class Look:
         self.result.pool, self.result.drawn, self.result.seed = len(pool.items), len(drawn), seed
         if not pool.seen:
             return []
-        draw = stored.save_draw(session, row, self.check, pool, str(seed), self.now)
+        draw = draws.save_draw(session, row, self.check, pool, str(seed), self.now)
         keys = [items.shown(item) for item in drawn]
-        checked = stored.save_items(session, row, draw, drawn, keys, items.columns)
+        checked = draws.save_items(session, row, draw, drawn, keys, items.columns)
         return list(map(Case, checked, drawn))
 
     def _judge(self, items: Items, cases: Sequence[Case], *, knock: bool) -> list[Change]:
@@ -144,7 +145,7 @@ class Look:
 
     def _save(self, session: Session, row: SpotCheckRow, changes: Sequence[Change]) -> None:
         check, now, columns = self.check, self.now, self.consultation.columns
-        counted = stored.save_changes(session, row.id, check, changes, columns, now)
+        counted = save_changes(session, row.id, check, changes, columns, now)
         self.result.items = [
             change.item for change in changes if not stored.is_withdrawn(change.item)
         ]

@@ -4,23 +4,25 @@ import json
 from dataclasses import dataclass
 from datetime import datetime
 
+from pydantic import TypeAdapter
 from sqlmodel import Session, col, func, select
 
 from checks.readings import CannotCheck, Request, Row
 from checks.settings import Section
 from checks.sources import Source
 from checks.spot_checks.drawing import Pool, pool_of
-from checks.spot_checks.items import Items, Seen
+from checks.spot_checks.items import Item, Items, Seen
 from checks.spot_checks.recognising import Drawn, renumbered, tell_apart, with_shared_keys
 from checks.spot_checks.settings import SpotCheck
 from monitor.problems import Reader
 from monitor.spot_checks.timing import items_since, next_draw
-from monitor.store import Store
+from monitor.store import Store, draws
 from monitor.store import items as stored
 from monitor.store.items import IS_OPEN, Case
 from monitor.store.tables import Draw, ItemRow, SpotCheckRow
 
 _IS_COUNTED = col(ItemRow.counted).is_not(None)
+_SEEN = TypeAdapter(dict[int, datetime])
 
 
 @dataclass
@@ -33,9 +35,9 @@ class SourceSupply:
     def read(self, row: SpotCheckRow, *, only_due: bool) -> Items:
         with self.store.reading() as session:
             since = items_since(session, row, self.check, self.reader.settings, self.now)
-            self._seen = stored.identities_seen(session, row.id)
-            self._latest_draw = stored.latest_draw(session)
-        items = self._read(since, self._seen if row.last_draw else None)
+            self._seen = draws.identities_seen(session, row.id)
+            self._latest_draw = draws.latest_draw(session)
+        items = self._read(since, self._seen | _seen_since_draw(row) if row.last_draw else None)
         if row.last_draw and (shared := with_shared_keys(items.all)):
             with self.store.reading() as session:
                 tell_apart(shared, stored.drawn_among(session, row.id, shared))
@@ -50,7 +52,7 @@ class SourceSupply:
     ) -> list[Case]:
         if self._has_other_keys(row):
             for was, same in renumbered(items.all, self._judged(session, row)):
-                stored.keep_as_now(session, was.id, same, items.columns)
+                draws.keep_as_now(session, was.id, same, items.columns)
         kept = stored.open_items(session, row.id, self.now if only_due else None)
         listed = {item.identity: item for item in items.all} if kept else {}
         cases = []
@@ -60,17 +62,19 @@ class SourceSupply:
                 item.at = item.at if item.written else at
                 if self.check.ask and checked.cause == "waiting":
                     # The question is about what the automation has written by now.
-                    stored.keep_as_now(session, checked.id, item, items.columns)
+                    draws.keep_as_now(session, checked.id, item, items.columns)
             else:
                 then = Row(json.loads(cells), checked.row_number, link=checked.item_link)
                 item = items.remembered(identity, then, at)
             if item:
                 item.last_verdict = checked.verdict
             cases.append(Case(checked, item))
+        self._note_replacements(row, items, [item for _, item in cases if item])
         return cases
 
     def pool(self, session: Session, row: SpotCheckRow, items: Items) -> Pool:
-        self._seen |= stored.identities_seen(session, row.id, after_draw=self._latest_draw)
+        self._seen |= draws.identities_seen(session, row.id, after_draw=self._latest_draw)
+        row.seen_since_draw = ""
         if row.basis == self._keys + self._scope:
             # Only a source that is read whole showed us all its old rows the first time.
             return pool_of(items, self._seen, None if self._source.read_whole else row.reaches_back)
@@ -109,6 +113,18 @@ class SourceSupply:
         """The settings that say which rows are items."""
         return _as_written(self.check, "where") + _as_written(self._source, "where")
 
+    def _note_replacements(self, row: SpotCheckRow, items: Items, still_open: list[Item]) -> None:
+        """A row with no time would otherwise look new at every read, and its wait never end."""
+        replaced = {item.key: item for item in still_open if items.standing_for(item) is not item}
+        unseen = {
+            each.identity: self.now
+            for item in replaced.values()
+            for each in items.sharing_key(item)
+            if not each.written and each.identity not in self._seen
+        }
+        if unseen:
+            row.seen_since_draw = _SEEN.dump_json(unseen | _seen_since_draw(row)).decode()
+
     def _has_other_keys(self, row: SpotCheckRow) -> bool:
         return row.last_draw is not None and not row.basis.startswith(self._keys)
 
@@ -127,6 +143,10 @@ class SourceSupply:
             if reading.incomplete:
                 raise CannotCheck(reading.incomplete)
             return Items(check, reading, seen, self.now)
+
+
+def _seen_since_draw(row: SpotCheckRow) -> dict[int, datetime]:
+    return _SEEN.validate_json(row.seen_since_draw or "{}")
 
 
 def _as_written(section: Section, setting: str) -> str:

@@ -22,10 +22,10 @@ from checks.spot_checks.verdicts import CheckedItem, Judgement, Role, Verdict
 from monitor.problems import Reader
 from monitor.spot_checks.changes import change_of
 from monitor.spot_checks.consulting import Consultation
-from monitor.store import Store
+from monitor.store import Store, draws
 from monitor.store import items as stored
-from monitor.store.items import Change
 from monitor.store.tables import SpotCheckRow
+from monitor.store.verdicts import Change
 
 LONGEST_PERIOD = timedelta(hours=25)
 
@@ -76,8 +76,8 @@ class Sweep:
     def _search(self, items: Items, everything: Callable[[Items], Items]) -> None:
         check, last_sweep = self._check, self._row.last_sweep
         with self._store.reading() as session:
-            seen = stored.identities_seen(session, self._row.id)
-            self._latest_draw = stored.latest_draw(session)
+            seen = draws.identities_seen(session, self._row.id)
+            self._latest_draw = draws.latest_draw(session)
         start = (last_sweep or self._now) - check.look_back
         # An extra's time is the end of the period written, which may be a whole day.
         oldest = [each.at - LONGEST_PERIOD for each in self._open if each.at]
@@ -105,11 +105,11 @@ class Sweep:
         row.last_sweep = self._now
         if not new.seen:
             return []
-        taken = stored.identities_seen(session, row.id, after_draw=self._latest_draw)
+        taken = draws.identities_seen(session, row.id, after_draw=self._latest_draw)
         extras = [each for each in new.items if each.identity not in taken]
-        draw = stored.save_draw(session, row, self._check, Pool([], new.seen), "", self._now)
+        draw = draws.save_draw(session, row, self._check, Pool([], new.seen), "", self._now)
         keys, columns = [each.key for each in extras], self._consultation.columns
-        checked = stored.save_items(session, row, draw, extras, keys, columns, Role.EXTRA)
+        checked = draws.save_items(session, row, draw, extras, keys, columns, Role.EXTRA)
         return [
             (each, self._verdict_on(extra, extra.at, each))
             for each, extra in zip(checked, extras, strict=True)

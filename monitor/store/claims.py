@@ -83,8 +83,13 @@ def stored_claims(
     }
     return [
         StoredClaim(
-            *(row.id, as_claim(row), row.at, row.planned_at, row.run_started_at),
-            *(held.get(row.id), verified.get(row.id)),
+            row.id,
+            as_claim(row),
+            row.at,
+            row.planned_at,
+            row.run_started_at,
+            held.get(row.id),
+            verified.get(row.id),
         )
         for numbered in among(ClaimRow.id, numbers)
         for row in session.exec(select(ClaimRow).where(numbered))

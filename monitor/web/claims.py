@@ -8,7 +8,8 @@ from starlette.responses import Response
 from checks.spot_checks.claims import claim_from
 from monitor.agents.claims import claim_checks, store_claims
 from monitor.spot_checks.plans import read_for_plans
-from monitor.web.posts import BadPost, Objects, answer_post, read_each
+from monitor.web.post_bodies import BadPost
+from monitor.web.posts import Objects, answer_post, read_each
 from monitor.web.site import Site
 
 

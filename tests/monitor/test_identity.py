@@ -166,3 +166,18 @@ def test_a_question_shows_the_reply_that_was_written_during_the_wait(world):
     world.write("tickets.csv", [["When", "From", "Reply"], [*row, "Thank you kindly"]])
     world.advance(minutes=20)
     assert "Thank you kindly" in world.slack.texts[0]
+
+
+def test_a_newer_row_without_a_time_holds_an_item_for_its_own_wait_only(world):
+    orders(world)
+    books(world, (0, "a@x.com", "20"))
+    start(world, timed=False)
+    world.check()
+    orders(world, (0, "a@x.com", "10"))
+    assert world.check() == {"a@x.com": "pending"}
+    orders(world, (0, "a@x.com", "10"), (0, "a@x.com", "20"))
+    world.advance(minutes=20)
+    assert counted(world) == {None: 1}
+    world.advance(minutes=20)
+    assert counted(world) == {"verified": 1}
+    assert world.check() == {"a@x.com": "verified"}

@@ -24,6 +24,8 @@ class SpotCheckRow(Numbered, table=True):
     reaches_back: datetime | None = None
     """Items from before this belong to no pool."""
     last_draw: datetime | None = None
+    seen_since_draw: str = ""
+    """When we first saw each row with no time that has replaced an open item, as JSON."""
     last_post: int = 0
     """The newest post of a claim that a draw has taken in."""
     last_sweep: datetime | None = None
@@ -95,7 +97,7 @@ class VerdictRow(Numbered, table=True):
     differences: str = ""
     """A list of checks.rules.Difference, as JSON."""
     found: str = ""
-    """The record's compared fields, as JSON."""
+    """The compared fields of each record, as a JSON list. Only a duplicate has several."""
     place: str = ""
     link: str | None = None
 

@@ -1,6 +1,6 @@
 import pytest
-from tests.monitor.claims.agent import Agent
 
+from tests.monitor.claims.agent import Agent
 from tests.standins.stripe import StripeStandIn
 
 

@@ -68,3 +68,14 @@ def test_the_text_and_the_page_tell_it_and_values_stay_text(story, world, eviden
     for words in ("Verdict: mismatch", "expect.amount.same_as", "first values stand", "Rang them"):
         assert words in page
         assert words in text
+
+
+def test_a_duplicate_shows_each_of_its_records(agent, world, evidence):
+    agent.start()
+    agent.writes(amount="10")
+    agent.writes(amount="10.00")
+    agent.says("done")
+    assert agent.verdicts_after(minutes=20) == ["duplicate"]
+    (records,) = [event["records"] for event in events(evidence) if "records" in event]
+    assert sorted(record["amount"] for record in records) == ["10", "10.00"]
+    assert "Record 2" in evidence("c1").stdout

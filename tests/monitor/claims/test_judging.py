@@ -351,3 +351,11 @@ def test_claims_expire_and_their_counts_stay(agent, world):
     agent.says("done")
     world.advance(minutes=15)
     assert agent.counted == [("done", "missing"), ("done", "verified")]
+
+
+def test_the_record_of_a_claim_outside_where_is_no_duplicate(agent):
+    agent.start("where = { amount = { at_least = 10 } }")
+    for name, amount in (("small", "5"), ("large", "10")):
+        agent.writes(amount=amount)
+        agent.says("done", name, amount=amount)
+    assert agent.verdicts_after(minutes=20) == ["verified"]

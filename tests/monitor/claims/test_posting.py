@@ -2,10 +2,11 @@ import json
 
 import pytest
 from sqlmodel import select
-from tests.monitor.claims.agent import ADDRESS
 
 from monitor.store.tables import ClaimPost, ClaimRow
-from monitor.web.posts import MOST_BYTES, MOST_FIELDS, MOST_OBJECTS, BadPost, objects_in
+from monitor.web.post_bodies import MOST_FIELDS, MOST_OBJECTS, BadPost, objects_in
+from monitor.web.posts import MOST_BYTES
+from tests.monitor.claims.agent import ADDRESS
 
 GOOD = b'{"id": "good"}'
 FORM = "application/x-www-form-urlencoded"

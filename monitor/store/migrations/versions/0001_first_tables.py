@@ -162,6 +162,7 @@ def upgrade() -> None:
         sa.Column("basis", sa.String(), nullable=False),
         sa.Column("reaches_back", sa.DateTime(timezone=True), nullable=True),
         sa.Column("last_draw", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("seen_since_draw", sa.String(), nullable=False),
         sa.Column("last_post", sa.Integer(), nullable=False),
         sa.Column("last_sweep", sa.DateTime(timezone=True), nullable=True),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_spot_check")),

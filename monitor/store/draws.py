@@ -1,0 +1,130 @@
+"""Stores a spot check's draws, and the items that they drew."""
+
+import struct
+from collections.abc import Sequence
+from datetime import datetime
+
+from pydantic_core import to_json
+from sqlmodel import Session, func, select
+
+from checks.spot_checks.drawing import Pool
+from checks.spot_checks.items import Item, Items
+from checks.spot_checks.settings import SpotCheck
+from checks.spot_checks.verdicts import CheckedItem, Verdict
+from monitor.store.sqlite import insert_many, stamp, update_many
+from monitor.store.tables import Draw, ItemRow, RuleSet, SpotCheckRow
+
+
+def spot_check_row(session: Session, automation: str, name: str) -> SpotCheckRow:
+    named = select(SpotCheckRow).where(SpotCheckRow.automation == automation)
+    row = session.exec(named.where(SpotCheckRow.name == name)).first()
+    if row is None:
+        session.add(row := SpotCheckRow(automation=automation, name=name))
+        session.flush()
+    return row
+
+
+def rule_set_id(session: Session, check: SpotCheck) -> int:
+    text = check.model_dump_json(by_alias=True, exclude_defaults=True)
+    row = session.exec(select(RuleSet).where(RuleSet.text == text)).first() or RuleSet(text=text)
+    session.add(row)
+    session.flush()
+    return row.id
+
+
+def identities_seen(
+    session: Session, spot_check_id: int, after_draw: int = 0
+) -> dict[int, datetime]:
+    """Each with the time of the draw that first saw it."""
+    later = [Draw.spot_check_id == spot_check_id, Draw.id > after_draw]
+    seen: dict[int, datetime] = {}
+    for at, packed in session.exec(select(Draw.at, Draw.seen).where(*later)):
+        seen |= dict.fromkeys(struct.unpack(f"<{len(packed) // 8}q", packed), at)
+    return seen
+
+
+def latest_draw(session: Session) -> int:
+    return session.exec(select(func.max(Draw.id))).one() or 0
+
+
+def save_draw(
+    session: Session, row: SpotCheckRow, check: SpotCheck, pool: Pool, seed: str, now: datetime
+) -> Draw:
+    draw = Draw(
+        spot_check_id=row.id,
+        rule_set_id=rule_set_id(session, check),
+        at=now,
+        pool=len(pool.items),
+        seed=seed,
+        seen=struct.pack(f"<{len(pool.seen)}q", *pool.seen),
+    )
+    session.add(draw)
+    session.flush()
+    return draw
+
+
+def save_items(
+    session: Session,
+    row: SpotCheckRow,
+    draw: Draw,
+    drawn: Sequence[Item],
+    keys: Sequence[str],
+    columns: Sequence[str],
+    role: str | None = None,
+) -> list[CheckedItem]:
+    """`keys` are as the owner sees them, and `columns` are those to keep."""
+    first_id = (session.exec(select(func.max(ItemRow.id))).one() or 0) + 1
+    automation, name, now, pending = row.automation, row.name, draw.at, Verdict.PENDING
+    checked = [
+        CheckedItem(
+            number,
+            automation,
+            name,
+            key,
+            now,
+            pending,
+            row_number=None if role else item.row.number,
+            item_link=None if role else item.row.link,
+            is_open=True,
+            role=role or item.role,
+        )
+        for number, (item, key) in enumerate(zip(drawn, keys, strict=True), first_id)
+    ]
+    alike = (row.id, draw.id, pending.value, stamp(now))
+    insert_many(
+        session,
+        ItemRow,
+        "id, key, row_number, link, role, identity, claim_id, at, cells, "
+        "spot_check_id, draw_id, verdict, look_at",
+        (
+            (
+                *(each.id, each.key, each.row_number, each.item_link, each.role, item.identity),
+                item.identity if item.claim else None,
+                stamp(item.at),
+                cells_as_json(item.row.cells, columns),
+                *alike,
+            )
+            for each, item in zip(checked, drawn, strict=True)
+        ),
+    )
+    return checked
+
+
+def keep_as_now(session: Session, id_: int, item: Item, columns: Sequence[str]) -> None:
+    now_so = (item.identity, cells_as_json(item.row.cells, columns), id_)
+    update_many(session, ItemRow, "identity, cells", [now_so])
+
+
+def follow_claim(session: Session, checked: CheckedItem, item: Item, items: Items) -> None:
+    """A plan that has been finished is another thing to judge, and may only now have its key."""
+    if (checked.role, checked.key) != (item.role, key := items.shown(item)):
+        checked.role, checked.key, checked.decision = item.role, key, None
+        cells = cells_as_json(item.row.cells, items.columns)
+        now_so = (item.role, key, stamp(item.at), cells, None, checked.id)
+        update_many(session, ItemRow, "role, key, at, cells, decision", [now_so])
+
+
+def cells_as_json(cells: dict[str, str], columns: Sequence[str]) -> str:
+    if list(cells) != columns:
+        cells = {column: cells.get(column, "") for column in columns}
+    return to_json(cells).decode()
