@@ -35,6 +35,12 @@ def nearest(name: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
     return by_folded[close[0]] if close else None
 
 
+def suggestion(name: str, known: Iterable[str], cutoff: float = 0.6) -> str:
+    """The question 'Did you mean "x"?', or nothing when no known name is near."""
+    meant = nearest(name, known, cutoff)
+    return f"Did you mean {quoted(meant)}?" if meant else ""
+
+
 def moment_in_words(moment: datetime, zone: tzinfo) -> str:
     """Give "Mon 9 Mar at 09:00", on the owner's clock."""
     local = moment.astimezone(zone)

@@ -19,6 +19,7 @@ from checks.values import (
     read_period,
 )
 from checks.values.causes import is_spreadsheet_error, junk_in
+from checks.values.numbers import in_other_currency
 from checks.values.spelling import folded
 from checks.words import listed, quoted
 
@@ -154,6 +155,8 @@ def _same_spelling(expected: Operand, found: Operand, rule: Rule, kind: Kind) ->
     def condition(item: Row, record: Row) -> Fault | None:
         wanted, held = expected_text(item), found_text(record)
         mismatch = compare(wanted, held)
+        if mismatch is None and record.currency:
+            mismatch = in_other_currency(wanted, held, record.currency, expected.conventions)
         if mismatch is None:
             return None
         return Fault(wanted, mismatch.cause, mismatch.explanation, _is_junk(held))

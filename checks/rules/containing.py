@@ -8,13 +8,12 @@ from checks.rules.model import Rule
 from checks.rules.operands import Operand
 from checks.rules.patterns import ends_whole, places_of, starts_whole, words_of
 from checks.values import read_list
-from checks.values.spelling import folded
+from checks.values.spelling import folded, folded_heading
 
 _LIST_HEADING = re.compile(r"tags?|labels?|categories|groups|lists|segments|roles")
 _PROSE_HEADING = re.compile(
     r"address|body|comments?|description|details|memo|message|name|notes?|subject|summary|text|title"
 )
-_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _SEPARATOR = re.compile(r"[;|]|,(?!\d{2})")
 _SENTENCE = re.compile(r"[.!?](?:\s|$)|[@<]")
 _MOST_WORDS_IN_A_MEMBER = 4
@@ -37,7 +36,7 @@ def list_test(found: Operand, rule: Rule) -> Callable[[str], bool]:
     """Whether a cell lists members or is running text: by `as`, the heading, or its own shape."""
     if rule.as_ in ("list", "text"):
         return lambda _: rule.as_ == "list"
-    words = words_of(folded(_CAMEL_HUMP.sub(" ", found.name)))
+    words = words_of(folded_heading(found.name))
     if any(map(_LIST_HEADING.fullmatch, words)):
         return lambda _: True
     if any(map(_PROSE_HEADING.fullmatch, words)):

@@ -20,7 +20,7 @@ from checks.conventions import Conventions
 from checks.rules.templates import columns_in, columns_named
 from checks.settings import Section
 from checks.values import Kind, comparer
-from checks.words import listed, nearest, quoted
+from checks.words import listed, quoted, suggestion
 
 Constant = str | bool | int | float | date | time
 
@@ -115,8 +115,7 @@ class Rule(Section):
     def _known_kind(cls, value: object) -> str:
         kind, kinds = str(value).strip().lower(), get_args(Kind)
         if kind not in kinds:
-            close = nearest(kind, kinds)
-            cure = f'Did you mean "{close}"?' if close else f"Choose {listed(kinds, 'or')}."
+            cure = suggestion(kind, kinds) or f"Choose {listed(kinds, 'or')}."
             raise ValueError(f"{quoted(str(value))} is not a kind of value. {cure}")
         return kind
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from checks.words import listed, nearest, quoted
+from checks.words import listed, quoted, suggestion
 
 DAY_NAMES = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 EVERY_DAY = frozenset(range(7))
@@ -64,9 +64,8 @@ def read_time(text: str) -> int:
 def read_day(word: str) -> int:
     if word in _DAY_SPELLINGS:
         return _DAY_SPELLINGS[word]
-    meant = nearest(word, [*map(str.lower, DAY_NAMES), "daily", "weekdays", "weekends"], 0.7)
-    cure = f' Did you mean "{meant}"?' if meant else ""
-    raise ValueError(f"{quoted(word)} is not a day of the week.{cure}")
+    cure = suggestion(word, [*map(str.lower, DAY_NAMES), "daily", "weekdays", "weekends"], 0.7)
+    raise ValueError(f"{quoted(word)} is not a day of the week. {cure}".strip())
 
 
 def read_days(text: str) -> frozenset[int]:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from checks.readings import CannotCheck
 from checks.sources.tables.refusals import MOST_BYTES, HalfWritten, too_large
-from checks.words import nearest, quoted
+from checks.words import suggestion
 
 _UNFINISHED = (".crdownload", ".download", ".part", ".partial", ".filepart", ".tmp", ".swp", "~")
 _HOUSEKEEPING = ("thumbs.db", "desktop.ini", "icon\r")
@@ -77,6 +77,6 @@ def cannot_open(path: Path, error: OSError) -> CannotCheck:
     if not isinstance(error, FileNotFoundError):
         return CannotCheck(f"{path} cannot be opened: {error.strerror}. Check `path`.")
     beside = glob.glob("*", root_dir=path.parent)  # noqa: PTH207
-    if guess := nearest(path.name, beside, cutoff=0.8):
-        return CannotCheck(f"{path} was not found. Did you mean {quoted(guess)}?")
-    return CannotCheck(f"{path} was not found. Check `path`, and that its drive is connected.")
+    usual = "Check `path`, and that its drive is connected."
+    cure = suggestion(path.name, beside, cutoff=0.8) or usual
+    return CannotCheck(f"{path} was not found. {cure}")

@@ -13,8 +13,8 @@ from checks.readings import CannotCheck, Reading, Request, Row
 from checks.settings import LocalPath
 from checks.sources.api import api_root
 from checks.sources.google_account import GoogleApi, GoogleService
-from checks.sources.hosted import Identified, every_page
-from checks.sources.replies import Reply, understood
+from checks.sources.pages import every_page
+from checks.sources.replies import Identified, Reply, understood
 from checks.sources.source import Source
 from checks.sources.tables import MOST_ROWS
 from checks.words import quoted

@@ -1,23 +1,17 @@
-"""What HubSpot, Stripe and Airtable share: a token, replies of a known shape, and pages."""
+"""What HubSpot, Stripe and Airtable share: a token, kinds of object, and a pace to keep."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from time import monotonic, sleep
-from typing import Any, Generic, TypeVar
 
-import httpx
 from pydantic import SecretStr, field_validator
 
 from checks.conventions import Conventions
-from checks.readings import CannotCheck, Request
+from checks.readings import Request
 from checks.rules import columns_of
-from checks.sources.api import Api
-from checks.sources.replies import Reply, understood
 from checks.sources.source import Source
-from checks.words import count_of, listed, nearest, quoted
-
-MOST_PAGES = 20_000
+from checks.words import listed, quoted, suggestion
 
 
 class Hosted(Source):
@@ -58,67 +52,8 @@ def kind_of_object(written: object, kinds: Sequence[str]) -> str:
     for spelling in (name, f"{name}s", f"{name.removesuffix('y')}ies"):
         if spelling in kinds:
             return spelling
-    close = nearest(name, kinds)
-    cure = f'Did you mean "{close}"?' if close else f"Choose {listed(kinds, 'or')}."
+    cure = suggestion(name, kinds) or f"Choose {listed(kinds, 'or')}."
     raise ValueError(f"{quoted(str(written))} is not something that can be read here. {cure}")
-
-
-class Identified(Reply):
-    id: str
-
-
-ReplyT = TypeVar("ReplyT", bound=Reply)
-RecordT = TypeVar("RecordT", bound=Identified)
-
-
-def shaped(shape: type[ReplyT], api: Api, response: httpx.Response) -> ReplyT:
-    """A reply of any other shape must not pass for an empty list."""
-    return understood(shape, api.parse(response), api.service)
-
-
-def error_in(response: httpx.Response) -> dict[str, Any]:
-    """The object in a refusal, or an empty one when a gateway answered instead."""
-    try:
-        body = response.json()
-    except (ValueError, RecursionError):
-        return {}
-    return body if isinstance(body, dict) else {}
-
-
-def every_page(
-    service: str, read_page: Callable[[str | None], tuple[Sequence[RecordT], str | None]]
-) -> Iterator[RecordT]:
-    """`read_page` takes a cursor, and gives that page's records and the next page's cursor."""
-    cursor: str | None = None
-    followed: set[str] = set()
-    while True:
-        records, cursor = read_page(cursor)
-        yield from records
-        if not cursor:
-            return
-        if cursor in followed or len(followed) >= MOST_PAGES:
-            raise CannotCheck(f"{service} sent a list whose pages never end. This usually passes.")
-        followed.add(cursor)
-
-
-@dataclass
-class Haul(Generic[RecordT]):
-    """The records gathered so far, once each, and why some may be lacking."""
-
-    records: dict[str, RecordT] = field(default_factory=dict)
-    incomplete: str | None = None
-
-    def add(self, records: Iterable[RecordT]) -> None:
-        self.records.update((record.id, record) for record in records)
-
-    def add_list(self, records: Iterable[RecordT], most: int, cure: str = "") -> None:
-        for count, record in enumerate(records):
-            if count == most:
-                self.incomplete = (
-                    f"Reading stopped after {count_of(most, 'record')}. {cure}".strip()
-                )
-                return
-            self.records[record.id] = record
 
 
 class Pace:

@@ -20,7 +20,6 @@ from checks.sources.json_api.replies import (
     JmesPath,
     Record,
     Unclear,
-    bare,
     explanation_in,
     rows_for_key,
 )
@@ -28,6 +27,7 @@ from checks.sources.lookups import Key, rows_by_key, unanswered
 from checks.sources.row_names import RowNames, filled, in_address
 from checks.sources.source import Source
 from checks.sources.tables import table_from_objects
+from checks.values.spelling import squeezed
 from checks.words import quoted
 
 _NOT_THERE = (204, 404, 410)
@@ -123,8 +123,8 @@ class Http(Paging, RowNames, Source):
         assert self.key_url and request.keys
         template = self.key_url.get_secret_value()
         columns = columns_in(template)
-        keys = [{bare(name): value for name, value in key.items()} for key in request.keys]
-        if not all(key.get(bare(column)) for key in keys for column in columns):
+        keys = [{squeezed(name): value for name, value in key.items()} for key in request.keys]
+        if not all(key.get(squeezed(column)) for key in keys for column in columns):
             return None
         with self._api(self.key_url) as key_api:
             records: dict[str, list[Record]] = {}
@@ -212,7 +212,7 @@ class Http(Paging, RowNames, Source):
 
 
 def _address_of(template: str, key: Key) -> str:
-    return filled(template, lambda column: in_address(key[bare(column)]))
+    return filled(template, lambda column: in_address(key[squeezed(column)]))
 
 
 def _by_content(records: Sequence[Record]) -> dict[str, list[Record]]:
@@ -237,6 +237,6 @@ def _witnesses(glance: Reading, lost: Sequence[Key], unseen: Sequence[str]) -> l
 
 
 def _keys_of(rows: Iterable[Row], reading: Reading, columns: Sequence[str]) -> list[Key]:
-    headers = {bare(column): find_column(column, reading) for column in columns}
+    headers = {squeezed(column): find_column(column, reading) for column in columns}
     keys = ({name: row.cells[header] for name, header in headers.items()} for row in rows)
     return [key for key in keys if all(key.values())]

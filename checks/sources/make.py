@@ -7,15 +7,15 @@ from itertools import islice, takewhile
 from typing import Any, Self
 
 import httpx
-from pydantic import AwareDatetime, BaseModel, Field, SecretStr, ValidationError, model_validator
+from pydantic import AwareDatetime, BaseModel, Field, SecretStr, model_validator
 
 from checks.heartbeats.bodies import table_at, text_of
 from checks.heartbeats.wording import safe_link, safe_text
 from checks.readings import CannotCheck, Reading, Request, Row
 from checks.runs import SWITCHED_OFF, RunEvent, RunReading, Signal, Trouble
 from checks.sources.api import Api
+from checks.sources.platforms import Platform, read_bookmark
 from checks.sources.replies import Reply, understood
-from checks.sources.source import Source
 from checks.words import count_of, quoted
 
 PAGE = 50
@@ -64,9 +64,7 @@ class _Bookmark(BaseModel):
     told: set[str]
 
 
-class Make(Source):
-    keeps_runs = True
-
+class Make(Platform):
     url: str | None = None
     """The scenario's address, copied from the browser."""
     token: SecretStr
@@ -94,10 +92,6 @@ class Make(Source):
     def _number(self) -> str:
         in_address = re.search(r"/scenarios?/(\d+)", self.url or "")
         return (self.scenario or "").strip() or (in_address[1] if in_address else "")
-
-    @property
-    def own_time_column(self) -> str:
-        return "time"
 
     def fetch(self, request: Request) -> Reading:
         most = request.most or MOST_RUNS
@@ -160,11 +154,8 @@ class Make(Source):
         )
 
     def _resumed(self, bookmark: str) -> _Bookmark | None:
-        try:
-            last = _Bookmark.model_validate_json(bookmark)
-        except ValidationError:
-            return None
-        return last if last.scenario == self._number else None
+        last = read_bookmark(_Bookmark, bookmark)
+        return last if last and last.scenario == self._number else None
 
     def _api(self) -> Api:
         base = (self.api_url or self._site or "").strip().rstrip("/").removesuffix("/api/v2")

@@ -25,7 +25,7 @@ from checks.sources.source import Source
 from checks.sources.tables import MOST_ROWS
 from checks.sources.tables.header import column_names
 from checks.values import cell_text
-from checks.words import count_of, listed, nearest, quoted
+from checks.words import count_of, listed, nearest, quoted, suggestion
 
 _READS = re.compile(r"(?:[\s(]|--[^\n]*+|/\*.*?\*/)*+(?:select|with|values|table)\b", re.I | re.S)
 _ONLY_READS = '"query" must be one SELECT, since recordcheck only reads.'
@@ -173,10 +173,8 @@ def _spelled_as_in(known: Sequence[str], name: str, noun: str) -> str:
     close = nearest(name, known)
     if close and close.casefold() == name.casefold():
         return close
-    if close:
-        hint = f"Did you mean {quoted(close)}?"
-    else:
-        hint = f"It has {listed(map(quoted, known), most=8) or 'none that this user may see'}."
+    others = listed(map(quoted, known), most=8) or "none that this user may see"
+    hint = suggestion(name, known) or f"It has {others}."
     raise CannotCheck(f"The database has no {noun} called {quoted(name)}. {hint}")
 
 

@@ -35,7 +35,7 @@ _MARKS = {
 }
 
 
-def _squeezed(mark: str) -> str:
+def _tidy_mark(mark: str) -> str:
     return plain(mark).replace(" ", "").rstrip(".")
 
 
@@ -54,7 +54,7 @@ def _currencies_by_mark(locale: str) -> dict[str, frozenset[str]]:
     meanings |= {get_currency_symbol(code, locale): own for code in own}
     # Only the common codes count in lower case, since "cup", "kgs" and "top" are codes too.
     meanings |= {code: [code] for codes in [*meanings.values()] for code in codes}
-    any_case = {_squeezed(mark).lower(): frozenset(codes) for mark, codes in meanings.items()}
+    any_case = {_tidy_mark(mark).lower(): frozenset(codes) for mark, codes in meanings.items()}
     return any_case | {code: frozenset([code]) for code in map(str, english.currencies)}
 
 
@@ -63,7 +63,7 @@ def currencies_of(marks: str, locale: str) -> frozenset[str] | None:
     known = _currencies_by_mark(locale)
 
     def meaning(mark: str) -> frozenset[str] | None:
-        return known.get(mark) or known.get(_squeezed(mark).lower())
+        return known.get(mark) or known.get(_tidy_mark(mark).lower())
 
     # Beside a code, a symbol only repeats it.
     symbol, _, code = marks.rpartition(" ")

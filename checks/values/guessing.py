@@ -15,7 +15,7 @@ from checks.values.ids import tidy_id
 from checks.values.lists import read_list, separator_of
 from checks.values.numbers import is_code, read_amount
 from checks.values.phones import read_phone
-from checks.values.spelling import bare, folded, unaccented
+from checks.values.spelling import bare, folded_heading, unaccented
 from checks.values.terms import Kind
 from checks.values.texts import read_email
 from checks.values.times import read_time
@@ -39,12 +39,13 @@ _HEADER_WORDS: dict[Kind, str] = {
     "list": r"tags|labels|categories|interests|services|topics|skills|choices|options|groups",
     "name": r"(?:first|last|full|sur|nick)?name|(?:vor|nach)name|\w*naam|nom|prenom|nombre|nome",
 }
-_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _PHONE = re.compile(
     r"\+\d[\d ().-]{7,}|(?:1[ .-]?)?(?:\(\d{2,5}\) ?\d{3,5}|\d{3}[ .-]\d{3})[ .-]?\d{4}\b"
     r"|0\d{1,4}(?:[ .]\d{2,8}){1,4}(?<=.{10})$"
 )
-_SHORT_OR_COUNTED = re.compile(r"-?\d+(?:[.,]\d+)?|\d\d?([-.])\d\d?\1\d\d|[\d:]+")
+_SHORT_OR_COUNTED = re.compile(r"-?\d+(?:[.,]\d+)?|\d\d?([-.])\d\d?\1\d\d|[\d:,]+")
+_WHOLE = re.compile(r"0|[1-9][\d,]*")
+_THOUSANDS = re.compile(r"\d\d?(?:,\d{3})+")
 _TRAILING_ZERO = re.compile(r"\d+\.\d*[1-9]0+")
 _CODE = re.compile(r"#?(?=\D*\d)[\w./#-]+|(?:(?=\w*\d)\w{1,5}(?: |$)){2,9}")
 _NAME = re.compile(r"[^\W\d_]+(?:[ .,'-]+[^\W\d_]+){0,5}\.?")
@@ -58,14 +59,12 @@ def guess_kind(headers: Sequence[str], samples: Sequence[Sample]) -> Kind:
     if not values:
         return hints[0] if hints else "text"
     column = _Column(values)
-    for hint in hints:
-        if kind := _confirmed(hint, column):
-            return kind
-    return _by_values(column)
+    kind = _by_hints(hints, column) or _by_values(column)
+    return "number" if kind == "id" and _marks_thousands(column) else kind
 
 
 def _hints(headers: Sequence[str]) -> list[Kind]:
-    spaced = (unaccented(folded(_CAMEL_HUMP.sub(" ", header))) for header in headers)
+    spaced = (unaccented(folded_heading(header)) for header in headers)
     words = [" ".join(re.findall(r"[^\W_]+", header)) for header in spaced]
     return [
         kind
@@ -87,6 +86,14 @@ class _Column:
 
     def mostly_like(self, fits: Callable[[str], object]) -> bool:
         return self.mostly(lambda text, _: fits(text))
+
+
+def _by_hints(hints: Sequence[Kind], column: _Column) -> Kind | None:
+    for hint in hints:
+        if kind := _confirmed(hint, column):
+            return kind
+    # Under "Code", "TOP 10" is no sum in Tongan money, and "(12)" is not below zero.
+    return "id" if "id" in hints and column.mostly(_is_amount) else None
 
 
 def _confirmed(hint: Kind, column: _Column) -> Kind | None:
@@ -134,6 +141,12 @@ def _is_yes_or_no(column: _Column) -> bool:
         text.upper() in ("Y", "N") or not (text[0].isdigit() or is_lone_letter(text))
         for text in answers
     )
+
+
+def _marks_thousands(column: _Column) -> bool:
+    """One "1,234" may be a list of two, but not three of that shape among whole numbers."""
+    grouped = set(filter(_THOUSANDS.fullmatch, column.texts))
+    return len(grouped) >= 3 and all(map(_WHOLE.fullmatch, column.texts))
 
 
 def _is_like_a_code(text: str, conventions: Conventions) -> bool:

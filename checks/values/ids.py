@@ -12,10 +12,14 @@ from checks.values.texts import ONLY_CASE
 TURNED_INTO_DATE = Mismatch(
     "turned_into_date", "A spreadsheet took the code for a date; format the column as plain text."
 )
+_RUN_TOGETHER = Mismatch(
+    "other", 'The commas were lost, which matters in a list; as = "number" accepts that.'
+)
 
 _SIGN = re.compile(r"^(?:#|№|[Nn][or]\.|[Nn][°º]) ?(?=\w)")
 _PLAIN_CODE = re.compile(r"#?(\w[\w-]*)", re.ASCII)
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:,\d{3})+(?:\.00?)?")
+_LISTED_FIGURES = re.compile(r"\d+(?:,(?:0|[1-9]\d*))+")
 _WHOLE = re.compile(r"(\+?\d+)[.,]00?")
 _UUID = re.compile(r"\{?([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\}?", re.IGNORECASE)
 _BREAK = re.compile(r"[ -]")
@@ -57,6 +61,8 @@ def id_key(code: str) -> str:
 def compare_ids(expected: str, found: str, terms: Terms) -> Mismatch | None:
     wanted, held = tidy_id(expected, terms.expected), tidy_id(found, terms.found)
     if id_key(wanted) == id_key(held):
+        if terms.guessed and _is_list_run_together(expected, found, terms):
+            return _RUN_TOGETHER
         if not _spaced_otherwise(wanted, held):
             return None
     elif wanted.upper() == held.upper():
@@ -76,6 +82,12 @@ def _is_turned_into_date(wanted: str, held: str) -> bool:
     return bool(
         is_reshaped and _TAKEN_FOR_DATE.fullmatch(wanted) and _SHOWN_AS_DATE.fullmatch(held)
     )
+
+
+def _is_list_run_together(expected: str, found: str, terms: Terms) -> bool:
+    """A spreadsheet takes the list "101,102" for a number, and writes 101102."""
+    is_listed = _LISTED_FIGURES.fullmatch(bare(expected)) is not None
+    return is_listed and "," not in found and decimal_mark(terms.expected.locale) == "."
 
 
 def _spaced_otherwise(wanted: str, held: str) -> bool:

@@ -12,6 +12,8 @@ from checks.values.locales import decimal_mark
 from checks.values.spelling import bare, digits_of
 from checks.values.terms import Mismatch, Terms, Unreadable
 
+_OTHER_CURRENCY = Mismatch("currency", "The amount is in another currency.")
+
 _LONGEST = 200
 # The usual 28 digits would round a long number, and so hide a difference in its tail.
 _EXACT = Context(prec=2 * _LONGEST)
@@ -125,7 +127,7 @@ def compare_numbers(expected: str, found: str, terms: Terms) -> Mismatch | None:
         return Mismatch("other", "The record does not hold a number.")
     if wanted.currencies and held.currencies:
         if wanted.currencies.isdisjoint(held.currencies):
-            return Mismatch("currency", "The amount is in another currency.")
+            return _OTHER_CURRENCY
     elif terms.guessed and (is_code(expected) or is_code(found)):
         return compare_ids(expected, found, terms)
     if wanted.value == held.value:
@@ -136,6 +138,16 @@ def compare_numbers(expected: str, found: str, terms: Terms) -> Mismatch | None:
     if _is_float_noise(wanted.value, held.value) or _is_float_noise(held.value, wanted.value):
         return None
     return _cause(expected, found, wanted.value, held.value)
+
+
+def in_other_currency(
+    expected: str, found: str, code: str, conventions: Conventions
+) -> Mismatch | None:
+    """For a found amount that names no currency, in a record that keeps its `code` apart."""
+    wanted, held = read_amount(expected, conventions), read_amount(found, conventions)
+    if wanted and wanted.currencies and held and not held.currencies:
+        return None if code in wanted.currencies else _OTHER_CURRENCY
+    return None
 
 
 def _places(value: Decimal) -> int:

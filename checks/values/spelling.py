@@ -21,6 +21,7 @@ _PLAIN = str.maketrans(
 _TEXT_MARKER = re.compile(r"""="(.*)"|'(.*[^'])""")
 _ACCENT = re.compile("(?<=[A-Za-z])[\u0300-\u036f]+")
 _STROKED = str.maketrans("øØłŁđĐ", "oOlLdD")
+_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _WORD = re.compile(r"[A-Za-z0-9]{5,}")
 
 
@@ -48,6 +49,16 @@ def folded(text: str) -> str:
     text = bare(text).casefold()
     # Turkish pairs I with ı and İ with i, which casefold does not know.
     return text if text.isascii() else text.replace("i\u0307", "i").replace("ı", "i")
+
+
+def folded_heading(heading: str) -> str:
+    """Folded, and with its words apart: "mobilePhone" gives "mobile phone"."""
+    return folded(_CAMEL_HUMP.sub(" ", heading))
+
+
+def squeezed(name: str) -> str:
+    """One spelling for has_more, hasMore and "Has more"."""
+    return "".join(filter(str.isalnum, name.casefold()))
 
 
 def unaccented(text: str) -> str:

@@ -11,7 +11,7 @@ from checks.values.terms import Mismatch, Terms, Unreadable
 ONLY_CASE = Mismatch("other", "Only the capitals differ, which matters in a code or a link.")
 
 _CODE_OR_LINK = re.compile(r"[^\s\d_/]*[\d_/]\S*")
-_NOT_IN_NAMES = re.compile(r"[\d@/]")
+_NOT_IN_NAMES = re.compile(r"[\d@/]|^-|-$")
 _SUFFIX = re.compile(r"(?:jr|sr|ii|iii|iv|md|phd|esq|inc|llc|ltd|co)\b")
 _NAME_BREAK = re.compile(r"[\s.,・-]+")
 _NEEDLESS_SPACE = re.compile(r"(?<=\b\w) (?=\w\b)|(?<=[\u3040-\ud7af]) (?=[\u3040-\ud7af])")
@@ -59,7 +59,8 @@ def name_key(text: str) -> str:
 
 
 def compare_names(expected: str, found: str, terms: Terms) -> Mismatch | None:
-    if folded(expected) == folded(found) or (terms.guessed and _NOT_IN_NAMES.search(expected)):
+    texts = folded(expected), folded(found)
+    if texts[0] == texts[1] or (terms.guessed and any(map(_NOT_IN_NAMES.search, texts))):
         return compare_text(expected, found, terms)
     wanted, held = name_key(expected), name_key(found)
     if wanted == held:
@@ -91,6 +92,16 @@ def compare_emails(expected: str, found: str, terms: Terms) -> Mismatch | None:
     wanted, held = read_email(expected), read_email(found)
     if wanted is None:
         raise Unreadable("The expected value is not one email address.")
-    if wanted == held:
-        return None
-    return lost_in_text(wanted, held or found)
+    if wanted != held:
+        return lost_in_text(wanted, held or found)
+    if terms.guessed:
+        one, other = _words_beside_address(expected), _words_beside_address(found)
+        if not (one <= other or other <= one):
+            return Mismatch(
+                "other", 'The words beside the address differ; as = "email" accepts that.'
+            )
+    return None
+
+
+def _words_beside_address(text: str) -> set[str]:
+    return set(re.findall(r"\w+", re.sub(f"mailto:|{_ADDRESS}", " ", folded(text))))

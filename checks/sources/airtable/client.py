@@ -12,8 +12,9 @@ from pydantic import Field
 from checks.readings import CannotCheck
 from checks.sources.airtable import formulas
 from checks.sources.api import Api
-from checks.sources.hosted import Identified, Pace, every_page, shaped
-from checks.sources.replies import Reply
+from checks.sources.hosted import Pace
+from checks.sources.pages import every_page
+from checks.sources.replies import Identified, Reply, shaped
 
 PAGE = 100
 _LONGEST_IN_AN_ADDRESS = 12_000  # of 16,000 characters

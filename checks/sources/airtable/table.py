@@ -11,8 +11,8 @@ from checks.rules import find_column
 from checks.rules.columns import has_column
 from checks.sources.airtable import formulas
 from checks.sources.airtable.client import Client, Record, TurnedDown
-from checks.sources.hosted import Haul
 from checks.sources.lookups import Key, most_telling, spellings, telltale, unanswered, values_of
+from checks.sources.pages import Haul
 from checks.values import cell_text
 
 ID = "id"

@@ -9,9 +9,10 @@ from pydantic import AwareDatetime, Field
 
 from checks.readings import CannotCheck
 from checks.sources.api import Api
-from checks.sources.hosted import Identified, Pace, error_in, every_page, shaped
+from checks.sources.hosted import Pace
 from checks.sources.lookups import in_batches
-from checks.sources.replies import Reply
+from checks.sources.pages import every_page
+from checks.sources.replies import Identified, Reply, refusal_in, shaped
 
 SEARCH_CAP = 10_000
 _SEARCH_PAGE = 200
@@ -238,7 +239,7 @@ def explain(kind: str, version: str, response: httpx.Response) -> str | None:
                 f'({response.status_code}). Set "api_version" to a current one, and check '
                 '"api_url" if it is set.'
             )
-        case 429 if error_in(response).get("policyName") == "DAILY":
+        case 429 if refusal_in(response).get("policyName") == "DAILY":
             return (
                 "Your HubSpot account has used up today's API requests (429), which may stop your "
                 "automations too. The count starts afresh at midnight."

@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
 from checks.readings import CannotCheck, Reading, Row
 from checks.rules import find_column
 from checks.sources.hubspot.client import Client, Option, Property, Record
 from checks.values import cell_text
+from checks.values.times import UNIX_EPOCH
 from checks.words import listed, quoted
 
 ID = "hs_object_id"
@@ -25,7 +26,6 @@ _CHANGED = ("lastmodifieddate", "hs_lastmodifieddate")
 _PIPELINES = ("pipeline", "hs_pipeline")
 _STAGES = ("dealstage", "hs_pipeline_stage")
 _MOST_OWN_PROPERTIES = 50
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 @dataclass(frozen=True)
@@ -161,5 +161,5 @@ def _labelled(text: str, labels: Mapping[str, str]) -> str:
 def _iso(text: str, kind: str) -> str:
     """Some times come as milliseconds, and a date may come as midnight UTC."""
     if text.removeprefix("-").isdecimal() and len(text) < 15:
-        text = (_EPOCH + timedelta(milliseconds=int(text))).isoformat()
+        text = (UNIX_EPOCH + timedelta(milliseconds=int(text))).isoformat()
     return text.partition("T")[0] if kind == "date" else text

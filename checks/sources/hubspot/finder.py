@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from checks.readings import Reading
-from checks.sources.hosted import Haul
 from checks.sources.hubspot.client import Client, Filter, Property, Record, SearchFailed
 from checks.sources.hubspot.columns import ID, MERGED_IDS, OTHER_EMAILS, Columns
 from checks.sources.lookups import (
@@ -17,6 +16,7 @@ from checks.sources.lookups import (
     unanswered,
     values_of,
 )
+from checks.sources.pages import Haul
 
 MOST_SCANNED = 50_000
 _MOST_SOUGHT_SINGLY = 50

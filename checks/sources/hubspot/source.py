@@ -10,10 +10,11 @@ from pydantic import field_validator
 
 from checks.readings import Reading, Request
 from checks.sources.api import Api
-from checks.sources.hosted import Haul, Hosted, kind_of_object
+from checks.sources.hosted import Hosted, kind_of_object
 from checks.sources.hubspot.client import Account, Client, Filter, Record, explain
 from checks.sources.hubspot.columns import CREATED, USUAL, Columns
 from checks.sources.hubspot.finder import Finder
+from checks.sources.pages import Haul
 from checks.words import quoted
 
 MOST_LISTED = 250_000

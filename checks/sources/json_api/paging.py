@@ -13,9 +13,9 @@ from checks.sources.api import Api
 from checks.sources.credentials import same_service, secret_params
 from checks.sources.json_api.replies import JmesPath, Record, entries_in, rows_in, search
 from checks.sources.json_api.signs import Signs, signs_in
+from checks.sources.pages import MOST_PAGES
 from checks.sources.tables import MOST_ROWS
 
-MOST_PAGES = 20_000
 MOST_EMPTY_PAGES = 100
 _PAST_THE_END = (204, 400, 404, 416, 422)
 _CHECK_PAGING = "Check the source's paging settings against the service's manual."

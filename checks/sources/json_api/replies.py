@@ -9,6 +9,7 @@ import jmespath
 from jmespath.exceptions import JMESPathError
 from pydantic import AfterValidator
 
+from checks.values.spelling import squeezed
 from checks.words import listed, quoted
 
 Record = dict[str, Any]
@@ -49,11 +50,6 @@ def search(path: str, data: Any) -> Any:
         ) from None
 
 
-def bare(name: str) -> str:
-    """One spelling for has_more, hasMore and Has-More."""
-    return "".join(filter(str.isalnum, name.casefold()))
-
-
 def wrapping(data: Any, rows: Collection[Any] = ()) -> Iterator[tuple[tuple[str, ...], Any]]:
     """Each value around the rows with the names that lead to it, outermost first."""
     own = set(map(id, rows))
@@ -72,7 +68,7 @@ def error_in(data: Any) -> str | None:
     """What a reply says went wrong, or None if it does not say that anything did."""
     if not isinstance(data, dict):
         return None
-    top = {bare(name): value for name, value in data.items()}
+    top = {squeezed(name): value for name, value in data.items()}
     errors = (top.get(name) for name in ("error", "errors", "fault"))
     outcomes = (
         top.get(name) for name in ("ok", "success", "status", "statuscode", "code", "object")
@@ -88,7 +84,7 @@ def explanation_in(data: Any) -> str | None:
         return explanation_in(data[0]) if data else None
     if not isinstance(data, dict):
         return data if isinstance(data, str) else None
-    top = {bare(name): value for name, value in data.items()}
+    top = {squeezed(name): value for name, value in data.items()}
     names = ("message", "errormessage", "errordescription", "detail", "error", "errors", "fault")
     return next(filter(None, (explanation_in(top.get(name)) for name in names)), None)
 
@@ -124,7 +120,7 @@ def rows_for_key(data: Any, path: str | None, column: str) -> list[Record]:
     if isinstance(found, list):
         return rows_in(data, path)
     # A search may repeat the key beside its results. An order has "items" of its own.
-    is_search = any(bare(names[-1]) in _USUAL_LISTS - {"items"} for names in _lists_in(data))
+    is_search = any(squeezed(names[-1]) in _USUAL_LISTS - {"items"} for names in _lists_in(data))
     if not is_search:
         if _has_column(data, column):
             return [data]
@@ -135,8 +131,8 @@ def rows_for_key(data: Any, path: str | None, column: str) -> list[Record]:
 
 
 def _has_column(record: Any, column: str) -> bool:
-    wanted = {bare(column), bare(column.partition(".")[0])}
-    return isinstance(record, dict) and any(bare(name) in wanted for name in record)
+    wanted = {squeezed(column), squeezed(column.partition(".")[0])}
+    return isinstance(record, dict) and any(squeezed(name) in wanted for name in record)
 
 
 def _lists_in(data: Any) -> dict[tuple[str, ...], list[Record]]:
@@ -145,7 +141,7 @@ def _lists_in(data: Any) -> dict[tuple[str, ...], list[Record]]:
         for names, value in wrapping(data)
         if isinstance(value, list)
         and all(isinstance(entry, dict) for entry in value)
-        and _OTHER_LISTS.isdisjoint(map(bare, names))
+        and _OTHER_LISTS.isdisjoint(map(squeezed, names))
     }
 
 
@@ -153,7 +149,7 @@ def _obvious_list(data: Any) -> list[Any]:
     if isinstance(data, list):
         return data
     lists = _lists_in(data)
-    usual = [rows for names, rows in lists.items() if bare(names[-1]) in _USUAL_LISTS]
+    usual = [rows for names, rows in lists.items() if squeezed(names[-1]) in _USUAL_LISTS]
     choices = usual or list(lists.values())
     if len(choices) != 1:
         raise Unclear(f"sent no one obvious list of rows. {_where_rows_may_be(data)}")

@@ -6,11 +6,12 @@ from typing import Any
 
 import httpx
 
-from checks.sources.json_api.replies import bare, wrapping
+from checks.sources.json_api.replies import wrapping
+from checks.values.spelling import squeezed
 
 
 def _names(words: str) -> frozenset[str]:
-    return frozenset(map(bare, words.split()))
+    return frozenset(map(squeezed, words.split()))
 
 
 _NEXT_LINKS = _names(
@@ -62,8 +63,8 @@ def signs_in(
     response: httpx.Response, data: Any, rows: Collection[Any], asked: Mapping[str, Any]
 ) -> Signs:
     """`asked` is the request's own query and body, where a page size may be."""
-    fields = [(bare(names[-1]), value) for names, value in wrapping(data, rows)]
-    fields += [(bare(name), value) for name, value in response.headers.items()]
+    fields = [(squeezed(names[-1]), value) for names, value in wrapping(data, rows)]
+    fields += [(squeezed(name), value) for name, value in response.headers.items()]
     fields.append(("total", response.headers.get("Content-Range", "").rpartition("/")[2]))
 
     def under(names: Collection[str]) -> list[Any]:
@@ -91,7 +92,7 @@ def signs_in(
 
 
 def _is_page_size(name: str) -> bool:
-    return bare(name) in _PAGE_SIZES or name in ("page[size]", "page[limit]")
+    return squeezed(name) in _PAGE_SIZES or name in ("page[size]", "page[limit]")
 
 
 def _flag(value: Any) -> bool | None:

@@ -10,7 +10,8 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 
 from checks.readings import CannotCheck
-from checks.words import listed, nearest, quoted
+from checks.sources.lookups import in_batches
+from checks.words import listed, quoted, suggestion
 
 BATCH = 100
 
@@ -61,8 +62,8 @@ class Folder:
         return [int(uid) for line in lines for uid in line.split() if uid.isdigit()]
 
     def fetch(self, uids: Sequence[int], part: str) -> Iterator[Mail]:
-        for start in range(0, len(uids), BATCH):
-            batch = ",".join(map(str, uids[start : start + BATCH]))
+        for some in in_batches(uids, BATCH):
+            batch = ",".join(map(str, some))
             lines = _accepted(self._imap.uid("FETCH", batch, f"(UID INTERNALDATE BODY.PEEK{part})"))
             for line, following in zip(lines, [*lines[1:], b""], strict=False):
                 if isinstance(line, tuple):
@@ -96,12 +97,7 @@ class Folder:
         ]
         if matches:
             return matches[0]
-        close = nearest(wanted, shown)
-        cure = (
-            f"Did you mean {quoted(close)}?"
-            if close
-            else f"It has {listed(map(quoted, shown), most=12)}."
-        )
+        cure = suggestion(wanted, shown) or f"It has {listed(map(quoted, shown), most=12)}."
         raise CannotCheck(f"The mailbox has no folder called {quoted(wanted)}. {cure}")
 
     def _listed(self) -> Iterator[tuple[str, list[str]]]:

@@ -13,16 +13,14 @@ from checks.settings import Names
 from checks.sources.n8n.client import Client, Execution, Workflow
 from checks.sources.n8n.polling import poll
 from checks.sources.n8n.workflows import ListedWorkflow, list_workflows
-from checks.sources.source import Source
+from checks.sources.platforms import Platform
 
 __all__ = ["ListedWorkflow", "N8n", "list_workflows"]
 
 _COLUMNS = ("id", "time", "status", "mode", "started", "stopped")
 
 
-class N8n(Source):
-    keeps_runs = True
-
+class N8n(Platform):
     url: str
     """The address of your n8n, or of the workflow as copied from the browser."""
     token: SecretStr
@@ -53,10 +51,6 @@ class N8n(Source):
         """The workflow's name or id, wherever it was given."""
         in_address = re.search(r"/workflow/([\w-]+)", self.url)
         return (self.workflow or "").strip() or (in_address[1] if in_address else "")
-
-    @property
-    def own_time_column(self) -> str:
-        return "time"
 
     def fetch(self, request: Request) -> Reading:
         with Client(self.url, self.token, self.timeout) as n8n:

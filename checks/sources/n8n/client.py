@@ -12,8 +12,9 @@ from checks.heartbeats.bodies import Fields
 from checks.heartbeats.wording import safe_link
 from checks.readings import CannotCheck
 from checks.sources.api import Api
-from checks.sources.replies import Reply, understood
-from checks.words import listed, nearest, quoted
+from checks.sources.pages import every_page
+from checks.sources.replies import Reply, shaped, understood
+from checks.words import listed, quoted, suggestion
 
 PAGE = 100
 
@@ -111,8 +112,8 @@ class Client:
                 f"n8n has {len(named)} workflows called {quoted(wanted)}. Put the id of the one "
                 f'you mean in "workflow": {listed((one.id for one in named), "or")}.'
             )
-        close = nearest(wanted, (one.name for one in every))
-        cure = f"Did you mean {quoted(close)}?" if close else "It may have been renamed or deleted."
+        names = (one.name for one in every)
+        cure = suggestion(wanted, names) or "It may have been renamed or deleted."
         raise CannotCheck(f"n8n has no workflow called {quoted(wanted)}. {cure}")
 
     def runs(self, workflow: Workflow, status: str | None = None) -> Iterator[Execution]:
@@ -138,16 +139,13 @@ class Client:
     def _listed(self, path: str, filters: dict[str, str]) -> Iterator[Fields]:
         # Older versions refuse some statuses as filters, and have no runs to show under them.
         tolerated = [httpx.codes.BAD_REQUEST] if "status" in filters else []
-        params, cursors = {**filters, "limit": str(PAGE)}, set()
-        while True:
+
+        def read_page(cursor: str | None) -> tuple[list[Fields], str | None]:
+            params = {**filters, "limit": str(PAGE), **({"cursor": cursor} if cursor else {})}
             response = self._api.call("GET", path, params=params, accept=tolerated)
             if not response.is_success:
-                return
-            page = understood(_Page, self._api.parse(response), "n8n")
-            yield from page.data
-            if not page.next_cursor:
-                return
-            if page.next_cursor in cursors:
-                raise CannotCheck("n8n sends the same page again and again. Try restarting it.")
-            cursors.add(page.next_cursor)
-            params["cursor"] = page.next_cursor
+                return [], None
+            page = shaped(_Page, self._api, response)
+            return page.data, page.next_cursor
+
+        return every_page("n8n", read_page)

@@ -9,7 +9,7 @@ from collections.abc import Collection
 from datetime import datetime
 from itertools import takewhile
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
 from checks.runs import RunEvent, RunReading, Signal
 from checks.sources.n8n.client import Client, Execution, Workflow
@@ -20,6 +20,7 @@ from checks.sources.n8n.workflows import (
     unsaved_failures,
     unsaved_successes,
 )
+from checks.sources.platforms import read_bookmark
 
 MOST_OPENED = 300
 """How many runs one poll reads with their data, which holds every item of every step."""
@@ -121,11 +122,8 @@ def _signal_while_going(run: Execution, told: str | None) -> Signal | None:
 
 
 def _resumed(bookmark: str, workflow: Workflow) -> _Bookmark | None:
-    try:
-        last = _Bookmark.model_validate_json(bookmark)
-    except ValidationError:
-        return None
-    return last if last.workflow == workflow.id else None
+    last = read_bookmark(_Bookmark, bookmark)
+    return last if last and last.workflow == workflow.id else None
 
 
 def _down_to(n8n: Client, workflow: Workflow, floor: int) -> list[Execution]:

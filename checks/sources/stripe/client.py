@@ -8,9 +8,9 @@ from pydantic import ConfigDict
 
 from checks.readings import CannotCheck
 from checks.sources.api import Api
-from checks.sources.hosted import Identified, error_in, every_page, shaped
 from checks.sources.lookups import in_batches
-from checks.sources.replies import Reply
+from checks.sources.pages import every_page
+from checks.sources.replies import Identified, Reply, refusal_in, shaped
 
 PAGE = 100
 _CLAUSES_IN_A_SEARCH = 10
@@ -85,7 +85,7 @@ class Client:
         response = self._call(ending, params, accept=(400, 404))
         if response.is_success:
             return response
-        error = error_in(response).get("error")
+        error = refusal_in(response).get("error")
         error = error if isinstance(error, dict) else {}
         if "a similar object exists in" in str(error.get("message")):
             raise CannotCheck(

@@ -6,8 +6,8 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 
 from checks.readings import Reading
-from checks.sources.hosted import Haul
 from checks.sources.lookups import Key, spellings, unanswered, values_of
+from checks.sources.pages import Haul
 from checks.sources.stripe.client import PAGE, Client, NoSearch, Record
 from checks.sources.stripe.objects import Kind
 

@@ -11,7 +11,8 @@ from checks.readings import Reading, Request, Row
 from checks.rules import columns_of, find_column
 from checks.rules.columns import has_column
 from checks.sources.api import Api, api_root
-from checks.sources.hosted import Haul, Hosted, kind_of_object
+from checks.sources.hosted import Hosted, kind_of_object
+from checks.sources.pages import Haul
 from checks.sources.stripe.client import Client, Record, explain
 from checks.sources.stripe.finder import Finder, field_name
 from checks.sources.stripe.objects import KINDS, came_to_nothing, in_owners_units
@@ -102,7 +103,9 @@ class Stripe(Hosted):
         shown: str | None = cells["id"]
         if self.object == "refunds":  # A refund has no page but its payment's.
             shown = cells.get("payment_intent") or cells.get("charge")
-        return Row(cells, id=cells["id"], link=f"{self._dashboard}/{shown}" if shown else None)
+        link = f"{self._dashboard}/{shown}" if shown else None
+        currency = cells.get("currency", "").upper() or None
+        return Row(cells, id=cells["id"], link=link, currency=currency)
 
 
 def _with_subscription(fields: Mapping[str, Any]) -> Mapping[str, Any]:

@@ -9,10 +9,10 @@ from checks.sources.tables.looks import (
     column_letters,
     could_be_header,
     filled,
-    folded,
     holds_data,
     is_data,
 )
+from checks.values.spelling import squeezed
 
 HEAD = 60
 """How many filled rows are looked at to find the header and learn the table's ways."""
@@ -43,7 +43,7 @@ def find_header(head: Sequence[Line], wanted: Sequence[str]) -> int:
 
 
 def names_found(cells: Cells, wanted: Sequence[str]) -> int:
-    return len((set(map(folded, cells)) & set(map(folded, wanted))) - {""})
+    return len((set(map(squeezed, cells)) & set(map(squeezed, wanted))) - {""})
 
 
 def tidy_name(cell: str) -> str:

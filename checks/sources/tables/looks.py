@@ -15,10 +15,6 @@ def filled(cells: Cells) -> list[str]:
     return [text for cell in cells if (text := cell.strip())]
 
 
-def folded(name: str) -> str:
-    return "".join(filter(str.isalnum, name.casefold()))
-
-
 def column_at(position: int, rows: Iterable[Cells]) -> list[str]:
     return [cells[position].strip() if position < len(cells) else "" for cells in rows]
 

@@ -11,7 +11,7 @@ from checks.sources.tables.grid import Table, table_from_grid
 from checks.sources.tables.header import names_found
 from checks.sources.tables.refusals import MOST_UNPACKED_BYTES, HalfWritten, too_large
 from checks.values import cell_text
-from checks.words import listed, nearest, quoted
+from checks.words import listed, quoted, suggestion
 
 ZIP_MARK = b"PK\3\4"
 OLD_EXCEL_MARK = b"\xd0\xcf\x11\xe0"
@@ -100,12 +100,8 @@ def _named(name: str | int, sheets: Sequence[Sheet], place: str) -> Sheet:
     if isinstance(name, int) and 1 <= name <= len(sheets):
         return sheets[name - 1]
     names = [sheet.name for sheet in sheets]
-    guess = nearest(asked, names)
-    raise CannotCheck(
-        f"{place} has no sheet called {quoted(asked)}. "
-        + (f"Did you mean {quoted(guess)}? " if guess else "")
-        + f"Set `sheet` to {listed(map(quoted, names), 'or', most=12)}."
-    )
+    problem = f"{place} has no sheet called {quoted(asked)}. {suggestion(asked, names)}".strip()
+    raise CannotCheck(f"{problem} Set `sheet` to {listed(map(quoted, names), 'or', most=12)}.")
 
 
 def _likeliest(

@@ -4,8 +4,8 @@ import httpx
 import pytest
 from pydantic import ValidationError
 
-from checks.readings import CannotCheck, Request
-from checks.rules import find_column
+from checks.readings import CannotCheck, Reading, Request, Row
+from checks.rules import Expectations, Rule, find_column
 from tests.checks.sources.asking import NOW, by, cells, pauses, source  # noqa: F401
 from tests.checks.sources.harnesses import emails
 from tests.standins.server import Reply
@@ -45,6 +45,19 @@ def test_a_refund_reads_as_an_owner_would_write_it(stripe):
 def test_amounts_follow_stripes_own_table(stripe, currency, amount):
     stripe.add("refunds", amount=1500, currency=currency)
     assert cells(read(stripe, Request(NOW)), "amount") == [amount]
+
+
+@pytest.mark.parametrize(
+    ("approved", "causes"),
+    [("€50", ["currency"]), ("50 CAD", ["currency"]), ("$50", []), ("50", [])],
+)
+def test_an_amount_that_names_a_currency_is_held_to_the_refunds_own(stripe, approved, causes):
+    stripe.add("refunds", amount=5000, currency="usd")
+    items = Reading("approved", ["Amount"], [Row({"Amount": approved})], NOW)
+    record = read(stripe, Request(NOW))
+    expectations = Expectations({"amount": Rule(same_as="Amount")}, items, record)
+    differences = expectations.differences(items.rows[0], record.rows[0])
+    assert [difference.cause for difference in differences] == causes
 
 
 def test_every_amount_and_time_of_an_invoice_is_converted_but_no_count(stripe):

@@ -53,3 +53,31 @@ def test_in_a_column_of_many_kinds_each_pair_is_taken_as_it_looks():
 )
 def test_no_guess_passes_a_code_that_lost_its_zeros_or_its_tail(kind, expected, found):
     assert comparer(kind, US, US, guessed=True)(expected, found) is not None
+
+
+def passes(header, expected, found, others=()):
+    kind = guess_kind([header], [(value, US) for value in (expected, *others, found)])
+    return comparer(kind, US, US, guessed=True)(expected, found) is None
+
+
+@pytest.mark.parametrize(
+    ("header", "expected", "found"),
+    [
+        ("Rooms", "1,234", "1234"),
+        ("Rooms", "101,102,103", "101102103"),
+        ("Rooms", "12,0", "12"),
+        ("Rooms", "3,4,12", "03/04/2012"),
+        ("Code", "TOP 10", "10"),
+        ("Code", "(12)", "-12"),
+        ("Grade", "A", "A-"),
+        ("Contact", "Ana <desk@example.com>", "Bob <desk@example.com>"),
+    ],
+)
+def test_a_value_that_only_looks_like_another_kind_does_not_pass_as_one(header, expected, found):
+    assert not passes(header, expected, found)
+
+
+def test_a_comma_marks_thousands_when_the_header_or_the_column_shows_it():
+    assert passes("Quantity", "1,234", "1234")
+    assert passes("Views", "1,050", "1050")
+    assert passes("Views", "1,234", "1234", others=["980", "12,400", "2,718"])
