@@ -46,6 +46,10 @@ class Finding:
     """Whose channels hear of it. With none, every channel does."""
     news: bool = False
     """Worth telling even while the incident is open and acknowledged: a newly wrong item."""
+    gist: str = ""
+    """Tells one error of this cause from another. One that the incident has not had is news."""
+    only_updates: bool = False
+    """No reason to alert, but the reminders of an open incident should tell this story."""
     times: int = 1
     """How many runs in a row an unknown finding stands for."""
     once: bool = False

@@ -20,6 +20,7 @@ from notifiers.notifier import Sent, Uncertain
 
 log = logging.getLogger(__name__)
 
+SUBJECT = "monitor:"
 UNDELIVERED_FOR = timedelta(minutes=2)
 
 
@@ -44,7 +45,7 @@ def ping_watchdog(settings: Settings) -> None:
 def own_work_finding(in_trouble: Sequence[str]) -> Finding:
     if not in_trouble:
         story = Story("recordcheck is working normally again", happened="Its checks have resumed.")
-        return Finding("monitor:", State.FINE, "", story)
+        return Finding(SUBJECT, State.FINE, "", story)
     story = Story(
         "recordcheck cannot finish some of its own work",
         "It should carry out every check when it is due.",
@@ -52,7 +53,7 @@ def own_work_finding(in_trouble: Sequence[str]) -> Finding:
         "A fault in recordcheck itself, or a disk or network folder that does not answer.",
         "Restart recordcheck. If this comes back, its log has the details for a bug report.",
     )
-    return Finding("monitor:", State.WRONG, "own_work", story)
+    return Finding(SUBJECT, State.WRONG, "own_work", story)
 
 
 def send_distress(notifier: Notifier, settings: Settings, reason: str, now: datetime) -> bool:

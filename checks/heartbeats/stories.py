@@ -7,6 +7,7 @@ from checks.durations import duration_in_words
 from checks.findings import About, Detail, Finding, State, Story
 from checks.heartbeats.timeline import Timeline
 from checks.heartbeats.watch import Pulse, Run, Watch
+from checks.heartbeats.wording import gist_of, head_and_tail
 from checks.runs import ROW_ID, SWITCHED_OFF, Trouble
 from checks.words import count_of
 
@@ -54,11 +55,15 @@ def findings_of(timeline: Timeline, about: About, now: datetime) -> list[Finding
     if pulse is Pulse.PAUSED:
         return []
     is_wrong = pulse in (Pulse.SILENT, Pulse.FAILING)
-    if is_wrong and (watch.missed or _has_failed(timeline, watch) or _is_off(watch)):
-        return [_problem(timeline, watch, about)]
-    findings = [_problem(timeline, timeline.lapse, about)] if timeline.lapse else []
+    findings = [_problem(timeline, then, about) for then in timeline.errors.values()]
+    if is_wrong and (watch.missed or timeline.has_failed(watch) or _is_off(watch)):
+        return [*findings, _problem(timeline, watch, about)]
+    if timeline.lapse:
+        findings.append(_problem(timeline, timeline.lapse, about))
     if watch.trouble:
         findings.append(_problem(timeline, watch, about))
+    elif watch.failures:
+        findings.append(replace(_problem(timeline, watch, about), only_updates=True))
     # When a source hides its runs, that source's own incident says so.
     elif watch.unknown and not (is_wrong or timeline.heartbeat.source):
         unseen = _finding(about, State.UNKNOWN, "unseen", _unseen(timeline, about))
@@ -76,37 +81,43 @@ def _finding(about: About, state: State, cause: str, story: Story) -> Finding:
     return Finding(subject_of(about.name), state, cause, story, (about.name,))
 
 
-def _has_failed(timeline: Timeline, watch: Watch) -> bool:
-    return watch.failures >= timeline.heartbeat.failures_before_alert
-
-
 def _is_off(watch: Watch) -> bool:
     return watch.trouble is not None and watch.trouble.cause == SWITCHED_OFF
 
 
 def _problem(timeline: Timeline, watch: Watch, about: About) -> Finding:
     """The gravest thing that is wrong, with what else the owner needs in order to mend it."""
-    trouble, failure = watch.trouble, watch.last_failure
-    if trouble and (_is_off(watch) or not (watch.missed or _has_failed(timeline, watch))):
-        cause, story = trouble.cause, _troubled(timeline, trouble, about)
-        explains = [SILENCE] if _is_off(watch) else []
-        if failure and _is_off(watch):
-            story = replace(story, details=failure_story(failure, about).details + story.details)
-            explains.append(failure.cause)
-    else:
-        if watch.missed or failure is None:
-            cause, story = SILENCE, _silent(timeline, watch, about)
-        else:
-            least, limit = timeline.heartbeat.min_items, timeline.longest_run
-            cause, story = (
-                failure.cause,
-                failure_story(failure, about, watch.failures, least, limit),
-            )
-        explains = [trouble.cause] if trouble else []
-        if trouble:
-            also = Detail("Also", (trouble.happened, trouble.cure))
-            story = replace(story, details=(*story.details, also))
-    return replace(_finding(about, State.WRONG, cause, story), explains=tuple(explains))
+    trouble = watch.trouble
+    if trouble and _is_off(watch):
+        return _switched_off(timeline, trouble, watch.last_failure, about)
+    if trouble and not (watch.missed or timeline.has_failed(watch)):
+        return _finding(about, State.WRONG, trouble.cause, _troubled(timeline, trouble, about))
+    finding = _silence_or_failure(timeline, watch, about)
+    if trouble is None:
+        return finding
+    also = Detail("Also", (trouble.happened, trouble.cure))
+    story = replace(finding.story, details=(*finding.story.details, also))
+    return replace(finding, story=story, explains=(trouble.cause,))
+
+
+def _switched_off(
+    timeline: Timeline, trouble: Trouble, failure: Run | None, about: About
+) -> Finding:
+    story, explains = _troubled(timeline, trouble, about), [SILENCE]
+    if failure:
+        story = replace(story, details=failure_story(failure, about).details + story.details)
+        explains += [failure.cause, gist_of(failure.text)]
+    return replace(_finding(about, State.WRONG, trouble.cause, story), explains=tuple(explains))
+
+
+def _silence_or_failure(timeline: Timeline, watch: Watch, about: About) -> Finding:
+    failure = watch.last_failure
+    if watch.missed or failure is None:
+        return _finding(about, State.WRONG, SILENCE, _silent(timeline, watch, about))
+    least, limit = timeline.heartbeat.min_items, timeline.longest_run
+    story = failure_story(failure, about, watch.failures, least, limit)
+    gist = gist_of(failure.text) if timeline.has_only_errors else ""
+    return replace(_finding(about, State.WRONG, failure.cause, story), gist=gist)
 
 
 def _should_run(timeline: Timeline) -> str:
@@ -169,7 +180,7 @@ def failure_story(
     )
     if failures > 1:
         happened += f" That makes {failures} failed runs in a row."
-    error = _both_ends(run.text.strip())
+    error = head_and_tail(run.text.strip(), MOST_ERROR_SHOWN)
     if error and about.private:
         error = "The error's text is left out, since it may hold customers' details."
     has_id = run.run_id and not run.run_id.startswith(ROW_ID)
@@ -186,12 +197,6 @@ def failure_story(
         about.task("open that run, mend the step that went wrong, and redo what it left undone."),
         (detail,) if has_id or error or run.link else (),
     )
-
-
-def _both_ends(text: str) -> str:
-    """A program's output usually names its error last, a platform's first."""
-    half = MOST_ERROR_SHOWN // 2
-    return text if len(text) <= MOST_ERROR_SHOWN else f"{text[:half]}\n…\n{text[-half:]}"
 
 
 def _troubled(timeline: Timeline, trouble: Trouble, about: About) -> Story:

@@ -1,63 +1,41 @@
-"""Moves one heartbeat through time: runs fill slots, and deadlines pass."""
+"""Moves one heartbeat through time: runs start, finish, fail and overrun."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from datetime import datetime, timedelta, tzinfo
+from collections.abc import Iterable
+from dataclasses import replace
+from datetime import datetime, timedelta
 
 from checks.conventions import Period
 from checks.heartbeats.settings import Heartbeat
+from checks.heartbeats.slots import Circumstances, Slots
 from checks.heartbeats.watch import Outcome, Pulse, Run, Watch
+from checks.heartbeats.wording import gist_of
 from checks.runs import ROW_ID, SWITCHED_OFF, RunEvent, RunReading, Signal
-from checks.schedules import working_deadline
 
-# Being off excuses a missed ping once it covers this share of the run's window, or this long,
-# or the very moment when the run was due and for longer than a short restart.
-REAL_SHARE = 0.25
-REAL_ABSENCE = timedelta(hours=1)
-SHORT_RESTART = timedelta(minutes=1)
 # Some senders use one id for every run. Past this, or once the next run is due, it means a new run.
 REPEATS_WITHIN = timedelta(hours=1)
 # A platform reports its own crashes, so its runs need no tight limit.
 PULLED_RUNTIME = timedelta(days=1)
 ERRORS_OVER_AFTER = timedelta(hours=12)
-MOST_SLOTS_AT_ONCE = 10_000
-NO_TIME = timedelta(0)
 
 
-@dataclass(frozen=True, slots=True)
-class Circumstances:
-    zone: tzinfo
-    absences: Sequence[Period] = ()
-    """When we could not have received a ping."""
-    pauses: Sequence[Period] = ()
-
-
-class Timeline:
+class Timeline(Slots):
     def __init__(
         self, heartbeat: Heartbeat, watch: Watch, runs: Iterable[Run], around: Circumstances
     ) -> None:
         """`runs` are those still running, and those whose ids the coming events name."""
-        self.heartbeat, self.watch, self.around = heartbeat, watch, around
-        self.timetable = heartbeat.timetable(around.zone)
+        super().__init__(heartbeat, watch, around)
         self.longest_run = heartbeat.max_runtime or (
             PULLED_RUNTIME if heartbeat.source else heartbeat.grace
         )
         in_order = sorted(runs, key=lambda run: run.at)
         self.by_id = {run.run_id: run for run in in_order if run.run_id}
         self.running = {run.run_id: run for run in in_order if run.outcome is Outcome.RUNNING}
-        self.changed: dict[int, Run] = {}
+        self.errors: dict[str, Watch] = {}
+        """In a feed of errors alone, how things stood at each different one, by its gist."""
         self.lapse: Watch | None = None
         """How things stood when a run first cleared a problem, which must not go untold."""
         self.is_let_off = False
         """An edit has ended its problem, which is no recovery."""
-
-    @property
-    def expects_runs(self) -> bool:
-        return bool(self.timetable or self.heartbeat.after)
-
-    @property
-    def deadline(self) -> datetime | None:
-        return self.watch.due and self.watch.due + self.heartbeat.grace
 
     @property
     def run_limit(self) -> datetime | None:
@@ -66,21 +44,24 @@ class Timeline:
         return oldest.at + self.longest_run if oldest else None
 
     @property
+    def has_only_errors(self) -> bool:
+        """Such as a mailbox of error mails, which may speak for several automations."""
+        return not (self.watch.last_success or self.expects_runs)
+
+    @property
     def error_limit(self) -> datetime | None:
         """When to let go of a failure that no success will ever clear, so that the next is told."""
-        watch = self.watch
-        if watch.last_failure and not (watch.last_success or self.expects_runs):
-            return watch.last_failure.at + ERRORS_OVER_AFTER
-        return None
+        failure = self.watch.last_failure
+        return failure.at + ERRORS_OVER_AFTER if failure and self.has_only_errors else None
 
     @property
     def limits(self) -> list[datetime]:
         """The moments at which time alone will change something."""
         return list(filter(None, [self.deadline, self.run_limit, self.error_limit]))
 
-    def start_from(self, moment: datetime) -> None:
-        """Expect the first run after `moment`."""
-        self._expect(self.timetable.next_after(moment) if self.timetable else None)
+    def has_failed(self, watch: Watch) -> bool:
+        """Whether enough runs in a row had failed for the owner to be told."""
+        return watch.failures >= self.heartbeat.failures_before_alert
 
     def follow_edit(self, now: datetime) -> None:
         """Count from now, and let go of what the new settings no longer ask for."""
@@ -96,17 +77,6 @@ class Timeline:
             watch.trouble = watch.blind = None
         watch.unreadable &= bool(source or self.heartbeat.after)
         self.start_from(now)
-
-    def follow_clock(self, now: datetime) -> None:
-        """After a clock that ran ahead is put right, wait for no time that it made up."""
-        watch, timetable, soon = self.watch, self.timetable, now + SHORT_RESTART
-        if watch.last_run and watch.last_run > soon:
-            watch.last_run = now
-        if watch.last_failure and watch.last_failure.at > soon:
-            watch.last_failure.at = now
-        # Today's run may have come early, so the next but one can rightly be due.
-        if timetable and watch.due and watch.due > timetable.next_after(timetable.next_after(soon)):
-            self.start_from(now)
 
     def take(self, event: RunEvent, *, pulled: bool = False) -> None:
         self.pass_time(event.at)
@@ -132,24 +102,9 @@ class Timeline:
                 self._fill_slot(sign)
             self.take(event, pulled=True)
         if is_history:
-            self._let_go_of_errors(reading.as_of)
-            self.lapse = None
+            self._pass_over_history(reading.as_of)
             self.start_from(watch.last_run or watch.since)
             self._fill_slot(watch.last_run or watch.since)
-
-    def notice(self, arrivals: Iterable[Period]) -> None:
-        """For `after`: expect a run for the oldest item that none has followed."""
-        watch, heartbeat = self.watch, self.heartbeat
-        handled = watch.last_run or watch.since
-        if heartbeat.source and not handled.microsecond:
-            # Its source writes times to the second or the minute, so the run may have been later.
-            handled = handled.replace(second=handled.second or 59, microsecond=999_999)
-        handled = max(handled, watch.items_judged_until or handled)
-        waiting = min((each for each in arrivals if each.start > handled), default=None)
-        watch.opens = waiting and waiting.start
-        watch.due = waiting and working_deadline(
-            waiting.end, NO_TIME, self.around.zone, heartbeat.holidays, heartbeat.during
-        )
 
     def pass_time(self, until: datetime) -> None:
         watch = self.watch
@@ -158,11 +113,7 @@ class Timeline:
         while (limit := self.run_limit) and limit <= until:
             self._overrun(limit)
         self._let_go_of_errors(until)
-        for _ in range(MOST_SLOTS_AT_ONCE):
-            if watch.due is None or watch.due + self.heartbeat.grace > until:
-                return
-            self._count(watch.due, self._pass_slot(watch.due))
-        self.start_from(until)
+        self._pass_deadlines(until)
 
     def pulse(self, now: datetime) -> Pulse:
         watch = self.watch
@@ -184,6 +135,15 @@ class Timeline:
             return Pulse.LATE
         return Pulse.OK if watch.last_success else Pulse.NEW
 
+    def _pass_over_history(self, now: datetime) -> None:
+        self._let_go_of_errors(now)
+        self.lapse = None
+        self.errors = {
+            gist: then
+            for gist, then in self.errors.items()
+            if self.error_limit and then.last_run and then.last_run > now - ERRORS_OVER_AFTER
+        }
+
     def _start(self, event: RunEvent, pulled: bool) -> None:
         if event.run_id and self._known(event, pulled):
             return
@@ -192,7 +152,8 @@ class Timeline:
         if event.run_id not in self.running:
             run = Run(event.at, Outcome.RUNNING, event.run_id, event.at, filled_slot=filled)
             run.link = event.link
-            self.running[event.run_id] = self._keep(run)
+            self.running[event.run_id] = run
+            self._keep(run)
 
     def _finish(self, event: RunEvent, pulled: bool) -> None:
         least = self.heartbeat.min_items
@@ -243,6 +204,8 @@ class Timeline:
         if failed:
             watch.failures += 1
             watch.last_failure = replace(run)
+            if self.has_only_errors and self.has_failed(watch):
+                self.errors[gist_of(run.text)] = replace(watch)
         elif watch.last_failure and run.at < watch.last_failure.at:
             return
         elif watch.missed and run.at < watch.last_run:
@@ -258,12 +221,13 @@ class Timeline:
 
     def _clear_failures(self) -> None:
         watch = self.watch
-        if watch.missed or watch.failures >= self.heartbeat.failures_before_alert:
+        if watch.missed or self.has_failed(watch):
             self.lapse = self.lapse or replace(watch)
         watch.failures, watch.last_failure = 0, None
 
     def _overrun(self, limit: datetime) -> None:
-        run = self._keep(self.running.pop(next(iter(self.running))))
+        run = self.running.pop(next(iter(self.running)))
+        self._keep(run)
         if self._could_not_see(Period(run.at, limit)):
             run.outcome = Outcome.UNKNOWN
             self.watch.unknown += 1
@@ -271,69 +235,7 @@ class Timeline:
             run.outcome, run.cause = Outcome.FAILED, "overran"
             self._settle(run, failed=True)
 
-    def _fill_slot(self, at: datetime) -> bool:
-        watch, timetable = self.watch, self.timetable
-        watch.last_run = max(at, watch.last_run or at)
-        if watch.due is None or watch.opens is None:
-            return False
-        if timetable and timetable.every:
-            self._expect(max(watch.due, timetable.next_after(watch.last_run)))
-            return False  # Its finish moves the next one on again.
-        if at < watch.opens:
-            return False
-        # With a grace longer than the gap, a skipped slot would otherwise put every later
-        # run one slot behind, until months of small skips added up to a false alarm.
-        ahead_of_source = self.heartbeat.source and at > (watch.read_until or watch.since)
-        while timetable and timetable.next_after(watch.due) <= at:
-            if ahead_of_source:
-                self.start_from(watch.due)  # The next read may well show that slot's run.
-            else:
-                self._pass_slot(watch.due)
-        self.start_from(watch.due)
-        return True
-
-    def _pass_slot(self, due: datetime) -> Outcome:
-        watch, deadline = self.watch, due + self.heartbeat.grace
-        if any(pause.start <= deadline and due <= pause.end for pause in self.around.pauses):
-            outcome = Outcome.PAUSED
-        elif self._could_not_see(Period(max(watch.opens or due, watch.since), deadline), due):
-            outcome = Outcome.UNKNOWN
-        else:
-            outcome = Outcome.MISSED
-        self._keep(Run(due, outcome))
-        watch.items_judged_until = deadline
-        self.start_from(due)
-        return outcome
-
-    def _count(self, due: datetime, outcome: Outcome) -> None:
-        watch = self.watch
-        if outcome is Outcome.UNKNOWN:
-            watch.unknown += 1
-        elif outcome is Outcome.MISSED:
-            watch.first_missed = watch.first_missed if watch.missed else due
-            watch.last_missed = due
-            watch.missed += 1
-
-    def _could_not_see(self, window: Period, due: datetime | None = None) -> bool:
-        if self.heartbeat.source:
-            return self.watch.blind is not None
-        if self.watch.hears_while_off:
-            return False
-        away = NO_TIME
-        for absence in self.around.absences:
-            overlap = min(absence.end, window.end) - max(absence.start, window.start)
-            if overlap >= SHORT_RESTART and due and absence.start <= due <= absence.end:
-                return True
-            away += max(overlap, NO_TIME)
-        length = window.end - window.start
-        return away > NO_TIME and away >= min(length * REAL_SHARE, REAL_ABSENCE)
-
-    def _expect(self, due: datetime | None) -> None:
-        self.watch.due = due
-        self.watch.opens = self.timetable.opens(due) if self.timetable and due else None
-
-    def _keep(self, run: Run) -> Run:
-        self.changed[id(run)] = run
+    def _keep(self, run: Run) -> None:
+        super()._keep(run)
         if run.run_id:
             self.by_id[run.run_id] = run
-        return run

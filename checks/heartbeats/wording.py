@@ -29,6 +29,15 @@ _NO_ERROR = _NOTHING | {"false", "0", "no", "ok", "success", "no error", "no err
 _ZERO_ERRORS = re.compile(r"\b(?:no|0|zero|without) (?:errors?|failures?|failed)\b")
 _UNPRINTABLE = re.compile(r"\x1b\[[0-9;]{0,20}[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
 _LINK = re.compile(r"(https?://)(?:[^/?#]*@)?([^\s<>\"|/?#@][^\s<>\"|]*)", re.IGNORECASE)
+_WORD = re.compile(r"https?://\S+|\w[\w@+-]*(?:\.\w[\w@+-]*)*")
+# A number, an address, or an id that happens to have no digit, such as recQWxyzAbcDEfgh.
+_PARTICULAR = re.compile(r"[\d@/]|^(?=\w{14})[a-z].*[A-Z]{2}")
+_TIME_WORD = re.compile(
+    r"(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun|to|yester)(?:day)?|[ap]\.?m"
+    r"|jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sept?(?:ember)?|oct(?:ober)?|(?:nov|dec)(?:ember)?|(?:second|minute|hour|day)s?",
+    re.IGNORECASE,
+)
 
 # In each of these, group 1 stays and the rest of the match is hidden.
 _SECRET_PARAMETER = (
@@ -80,6 +89,16 @@ def is_error(text: str) -> bool:
     return text.strip().casefold() not in _NO_ERROR
 
 
+def gist_of(error: str) -> str:
+    """The same for two errors that differ only in their ids, numbers, addresses and times."""
+    words = [
+        word.casefold().removesuffix("s")  # "1 row" and "2 rows"
+        for word in _WORD.findall(error)
+        if not (_PARTICULAR.search(word) or _TIME_WORD.fullmatch(word))
+    ]
+    return hashlib.sha256(" ".join(words).encode()).hexdigest()[:16]
+
+
 def printable(text: str) -> str:
     return _UNPRINTABLE.sub("", text).strip()
 
@@ -87,10 +106,10 @@ def printable(text: str) -> str:
 def safe_text(text: str) -> str:
     """An error fit to store and send: printable, not too long, and with its tokens hidden."""
     # The first cut only bounds the work. It is wide, so that the second removes any token it split.
-    text = printable(_head_and_tail(text, 4 * MOST_ERROR_TEXT))
+    text = printable(head_and_tail(text, 4 * MOST_ERROR_TEXT))
     for secret in _SECRETS:
         text = secret.sub(rf"\1{HIDDEN}", text)
-    return _head_and_tail(text, MOST_ERROR_TEXT)
+    return head_and_tail(text, MOST_ERROR_TEXT)
 
 
 def safe_link(text: str) -> str | None:
@@ -109,7 +128,8 @@ def safe_run_id(text: str) -> str | None:
     return hashlib.sha256(run_id.encode()).hexdigest()
 
 
-def _head_and_tail(text: str, most: int) -> str:
+def head_and_tail(text: str, most: int) -> str:
+    """A program's output usually names its error last, a platform's first."""
     if len(text) <= most:
         return text
     half = (most - 3) // 2

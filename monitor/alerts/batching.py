@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from checks.heartbeats.stories import SILENCE
+from monitor.alerts.policy import Reason
 from monitor.store.tables import Letter
 from notifiers.notifier import FailedForGood, FailedForNow, Failure, Uncertain
 
@@ -19,6 +20,10 @@ LONGEST_GATHERING = timedelta(seconds=30)
 # So only this many messages of either go out in this time, or in their grace if that is shorter.
 STORM_MESSAGES = 3
 STORM = timedelta(minutes=15)
+# One incident's news goes at once this many times in a day, and then after a wait that doubles.
+NEWS_AT_ONCE = 3
+NEWS_COUNTED_FOR = timedelta(days=1)
+NEWS_WAITS = [timedelta(minutes=minutes) for minutes in (5, 10, 20, 40, 80, 160, 240)]
 
 
 def is_storm(waiting: Sequence[Letter]) -> bool:
@@ -46,6 +51,14 @@ def gather_until(
     return None
 
 
+def next_news_time(news_sent: Sequence[datetime]) -> datetime | None:
+    """When an incident may send news again, given when it lately did."""
+    waits_so_far = len(news_sent) - NEWS_AT_ONCE
+    if waits_so_far < 0:
+        return None
+    return max(news_sent) + NEWS_WAITS[min(waits_so_far, len(NEWS_WAITS) - 1)]
+
+
 def next_batch(waiting: Sequence[Letter], now: datetime) -> list[Letter]:
     """The letters to send as one message."""
     # One that may have arrived goes again exactly as it was, so that it can be recognised.
@@ -56,6 +69,8 @@ def next_batch(waiting: Sequence[Letter], now: datetime) -> list[Letter]:
         return [waiting[0]]
     if len(alerts) > MOST_SENT_SINGLY or now - alerts[0].written_at > OLD_NEWS:
         return alerts
+    if alerts[0].kind == Reason.NEWS:
+        return [letter for letter in alerts if letter.incident_id == alerts[0].incident_id]
     return alerts if is_storm(alerts) else alerts[:1]
 
 

@@ -1,11 +1,12 @@
 """Empties the outbox: send first, and only then mark as sent."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict
 from datetime import datetime, timedelta
 from uuid import uuid4
 
+from sqlalchemy import ColumnElement
 from sqlmodel import Session, col, func, select
 
 from checks.findings import Finding, State, Story
@@ -13,6 +14,7 @@ from checks.heartbeats.stories import SILENCE
 from checks.words import moment_in_words
 from monitor.alerts import batching
 from monitor.alerts.incidents import report_findings
+from monitor.alerts.policy import Reason
 from monitor.alerts.wording import message_in, summary_of
 from monitor.clock import Clock
 from monitor.secrets import without_secrets
@@ -37,14 +39,15 @@ def channels_owed(session: Session) -> Sequence[str]:
 
 def send_time(session: Session, settings: Settings, channel: str, now: datetime) -> datetime | None:
     """When the channel's next message may go, or None when it is owed nothing."""
-    waiting = _waiting(session, channel)
-    if not waiting:
+    held = _held_news(session, channel, now)
+    waiting = _waiting(session, channel, held)
+    if not (waiting or held):
         return None
     trouble = session.get(Channel, channel)
     holds = [
         trouble.retry_at if trouble else None,
         settings.quiet_hours.end_after(now, settings.timezone) if settings.quiet_hours else None,
-        _gathering(session, settings, waiting, now),
+        _gathering(session, settings, waiting, now) if waiting else min(held.values()),
     ]
     return max([now, *filter(None, holds)])
 
@@ -106,10 +109,42 @@ def forward_stranded(session: Session, settings: Settings) -> None:
             letter.channel, letter.summary_id = heir, None
 
 
-def _waiting(session: Session, channel: str) -> Sequence[Letter]:
+def _held_news(session: Session, channel: str, now: datetime) -> dict[int, datetime]:
+    """The incidents whose news is being gathered, each with when it may go."""
+    is_news = col(Letter.kind) == Reason.NEWS
+    # Any other letter of an incident, such as its recovery, takes its news along.
+    with_only_news = session.exec(
+        select(Letter.incident_id)
+        .where(_UNSENT, Letter.channel == channel)
+        .group_by(col(Letter.incident_id))
+        .having(func.count() == func.count().filter(is_news, ~col(Letter.maybe_sent)))
+    ).all()
+    if not (with_only_news and is_watching(session, now)):
+        return {}  # With no daemon, nothing would send it later.
+    held = {}
+    for incident_id in filter(None, with_only_news):
+        its_news = [is_news, col(Letter.incident_id) == incident_id]
+        sent = _send_times(session, channel, batching.NEWS_COUNTED_FOR, now, *its_news)
+        if (until := batching.next_news_time(sent)) and until > now:
+            held[incident_id] = until
+    return held
+
+
+def _send_times(
+    session: Session, channel: str, within: timedelta, now: datetime, *which: ColumnElement[bool]
+) -> list[datetime]:
+    """One for each message, however many such letters it carried."""
+    lately = col(Letter.sent_at).between(now - within, now)
+    sent = select(Letter.sent_at).where(Letter.channel == channel, lately, *which)
+    return list(filter(None, session.exec(sent.distinct())))
+
+
+def _waiting(session: Session, channel: str, held: Collection[int]) -> Sequence[Letter]:
+    incident = col(Letter.incident_id)
     return session.exec(
         select(Letter)
         .where(_UNSENT, Letter.channel == channel, col(Letter.summary_id).is_(None))
+        .where(incident.is_(None) | incident.not_in(held))
         .order_by(col(Letter.id))
     ).all()
 
@@ -128,22 +163,19 @@ def _gathering(
     next_deadline = select(func.min(WatchRow.deadline)).where(
         col(WatchRow.due) <= now, col(WatchRow.deadline) > now - batching.ABOUT_TO_FOLLOW
     )
-    sent = select(Letter.sent_at).where(
-        Letter.channel == waiting[0].channel,
-        Letter.kind == waiting[0].kind,
-        col(Letter.sent_at) > now - batching.STORM,
-    )
+    same_kind = col(Letter.kind) == waiting[0].kind
     return batching.gather_until(
         waiting,
         heartbeat.grace if heartbeat else timedelta(0),
         session.exec(next_deadline).one() if waiting[0].kind == SILENCE else None,
-        list(filter(None, session.exec(sent.distinct()))),
+        _send_times(session, waiting[0].channel, batching.STORM, now, same_kind),
         now,
     )
 
 
 def _next_letter(session: Session, settings: Settings, channel: str, now: datetime) -> Letter:
-    batch = batching.next_batch(_waiting(session, channel), now)
+    waiting = _waiting(session, channel, _held_news(session, channel, now))
+    batch = batching.next_batch(waiting, now)
     if len(batch) == 1:
         return batch[0]
     incidents = {letter.incident_id for letter in batch}
@@ -164,7 +196,7 @@ def _next_letter(session: Session, settings: Settings, channel: str, now: dateti
 
 def _envelope(session: Session, letter: Letter) -> Envelope:
     thread = None
-    if letter.incident_id and letter.kind not in ("alert", SILENCE):
+    if letter.incident_id and letter.kind not in (Reason.ALERT, Reason.NEWS, SILENCE):
         thread = session.exec(
             select(Letter.reference)
             .where(Letter.incident_id == letter.incident_id, Letter.channel == letter.channel)

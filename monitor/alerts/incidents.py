@@ -39,7 +39,7 @@ def report_findings(
     for finding in findings:
         incident = by_subject.get(finding.subject)
         if incident is None or incident.closed_at:
-            if finding.state is State.FINE:
+            if finding.state is State.FINE or finding.only_updates:
                 continue
             earlier = _lately_alerted(session, finding, now)
             incident = by_subject[finding.subject] = policy.opened(finding, earlier, now)

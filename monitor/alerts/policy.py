@@ -18,6 +18,7 @@ SHORTEST_SETTLING = timedelta(minutes=15)
 
 class Reason(StrEnum):
     ALERT = "alert"
+    NEWS = "news"
     FLAPPING = "flapping"
     REMINDER = "reminder"
     LAST_REMINDER = "last_reminder"
@@ -48,11 +49,15 @@ def opened(finding: Finding, earlier: Sequence[datetime], now: datetime) -> Inci
 
 def on_finding(incident: Incident, finding: Finding, now: datetime) -> Reason | None:
     if finding.state is State.FINE:
-        if incident.settle_seconds and incident.told_at:
-            incident.story, incident.fine_since = asdict(finding.story), incident.fine_since or now
-            return None
         incident.story = asdict(finding.story)
+        if incident.settle_seconds and incident.told_at:
+            incident.fine_since = incident.fine_since or now
+            return None
         return _close(incident, now)
+    if finding.only_updates:
+        if incident.fine_since is None:
+            incident.story = asdict(finding.story)
+        return None
     was_wrong = incident.state == State.WRONG and incident.fine_since is None
     if finding.state is State.UNKNOWN and was_wrong:
         return None
@@ -61,10 +66,14 @@ def on_finding(incident: Incident, finding: Finding, now: datetime) -> Reason | 
     incident.fine_since = None
     if finding.state is State.UNKNOWN and finding.times < UNKNOWN_TIMES:
         return None
-    incident.causes_told = sorted({*incident.causes_told, *finding.explains})
-    if finding.cause in incident.causes_told and not finding.news:
+    is_news = finding.news or (finding.gist and finding.gist not in incident.causes_told)
+    _count_as_told(incident, finding.gist, *finding.explains)
+    if finding.cause not in incident.causes_told:
+        return _alert(incident, now)
+    if not is_news:
         return None
-    return _alert(incident, now)
+    incident.told_at = now
+    return Reason.NEWS
 
 
 def on_time(incident: Incident, allowance: Allowance, now: datetime) -> Reason | None:
@@ -96,8 +105,12 @@ def next_wake(incident: Incident, allowance: Allowance) -> datetime | None:
 def _alert(incident: Incident, now: datetime) -> Reason:
     flapping = incident.settle_seconds and incident.told_at is None
     incident.told_at = now
-    incident.causes_told = sorted({*incident.causes_told, incident.cause})
+    _count_as_told(incident, incident.cause)
     return Reason.FLAPPING if flapping else Reason.ALERT
+
+
+def _count_as_told(incident: Incident, *causes: str) -> None:
+    incident.causes_told = sorted({*incident.causes_told, *filter(None, causes)})
 
 
 def _close(incident: Incident, now: datetime) -> Reason | None:

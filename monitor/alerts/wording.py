@@ -8,16 +8,21 @@ from pydantic import TypeAdapter
 
 from checks.durations import duration_in_words
 from checks.findings import About, Story
+from checks.heartbeats.stories import SILENCE
 from checks.words import count_of, listed, moment_in_words
 from monitor.alerts.policy import Reason
 from monitor.store.tables import Incident, Letter
 from notifiers.message import Message, Part, Tone
 
 MOST_TOLD_IN_FULL = 12
+MOST_DETAILS_IN_FULL = 20
+MOST_DETAILS_NAMED = 300
 _STORY = TypeAdapter(Story)
 _MESSAGE = TypeAdapter(Message)
+_EXPECTED = "What should happen"
 _HAPPENED = "What happened"
-_ABOUT_ALL = ("What should happen", "Likely cause")
+_LIKELY_CAUSE = "Likely cause"
+_NEXT_STEP = "What to do"
 
 
 def story_of(incident: Incident) -> Story:
@@ -30,11 +35,11 @@ def message_in(letter: Letter) -> Message:
 
 def message_of(story: Story, tone: Tone) -> Message:
     parts = [
-        Part(_ABOUT_ALL[0], story.expected),
+        Part(_EXPECTED, story.expected),
         Part(_HAPPENED, story.happened),
         *(Part(each.title, "\n".join(each.lines), each.links) for each in story.details),
-        Part(_ABOUT_ALL[1], story.likely_cause),
-        Part("What to do", story.next_step),
+        Part(_LIKELY_CAUSE, story.likely_cause),
+        Part(_NEXT_STEP, story.next_step),
     ]
     return Message(story.headline, tone, tuple(part for part in parts if part.text or part.links))
 
@@ -52,7 +57,7 @@ def message_for(incident: Incident, reason: Reason, zone: tzinfo) -> Message:
             footer="To spare you a stream of messages, we will say that it has recovered only "
             f"once it has been fine for {settling}.",
         )
-    if reason is Reason.ALERT:
+    if reason in (Reason.ALERT, Reason.NEWS):
         return message
     if reason is Reason.LAST_REMINDER:
         return replace(
@@ -84,13 +89,13 @@ def summary_of(letters: Sequence[Letter], zone: tzinfo) -> Message:
     if rest := entries[MOST_TOLD_IN_FULL:]:
         titles = listed([entry.title for entry in rest], most=100)
         parts.append(Part(f"And {len(rest):,} more", f"{titles}."))
-    if all(letter.kind == "silence" for letter in letters):
+    if all(letter.kind == SILENCE for letter in letters):
         title = f"{len(entries):,} automations have gone silent"
         cause = (
             "When several stop together, they usually share the cause: their platform is down or "
             "out of credit, or it can no longer reach recordcheck. Check that first."
         )
-        parts.insert(0, Part(_ABOUT_ALL[1], cause))
+        parts.insert(0, Part(_LIKELY_CAUSE, cause))
     elif problems:
         title = f"{count_of(len(problems), 'problem needs', 'problems need')} you"
         title += f": {problems[0].title}" if len(problems) == 1 else ""
@@ -103,20 +108,53 @@ def summary_of(letters: Sequence[Letter], zone: tzinfo) -> Message:
 
 
 def _entry(history: list[Letter], zone: tzinfo) -> Message:
-    latest = message_in(history[-1])
-    alerts = [letter for letter in history[:-1] if letter.kind in ("silence", Reason.ALERT)]
-    if not alerts or history[-1].kind in (Reason.REMINDER, Reason.LAST_REMINDER):
-        return latest
-    first = _as_part(message_in(alerts[0]))
-    label = f"Earlier, on {moment_in_words(alerts[0].written_at, zone)}: {first.label}"
-    return replace(latest, parts=(*latest.parts, replace(first, label=label)))
+    """One incident's latest letter, with what only its earlier ones say."""
+    *earlier, last = history
+    entry = message_in(last)
+    told = [entry]
+    alerts = [letter for letter in earlier if letter.kind in (SILENCE, Reason.ALERT)]
+    if alerts and last.kind not in (Reason.REMINDER, Reason.LAST_REMINDER):
+        told.append(first := message_in(alerts[0]))
+        label = f"Earlier, on {moment_in_words(alerts[0].written_at, zone)}: {first.title}"
+        entry = replace(entry, parts=(*entry.parts, replace(_as_part(first), label=label)))
+    news = [message_in(letter) for letter in earlier if letter.kind == Reason.NEWS]
+    if news and last.kind == Reason.NEWS:
+        entry = replace(
+            entry,
+            title=f"{entry.title}, and {count_of(len(news), 'earlier alert')}",
+            footer="To spare you a stream of messages, we are gathering the alerts of this "
+            "problem. To see where everything stands: recordcheck status",
+        )
+    return replace(entry, parts=(*entry.parts, *_untold_details(news, told)))
+
+
+def _untold_details(news: Sequence[Message], told: Sequence[Message]) -> list[Part]:
+    """The items and runs that only `news` points at, the newest first."""
+    known = _details_in(told)
+    untold = [part for key, part in _details_in(news[::-1]).items() if key not in known]
+    in_full, rest = untold[:MOST_DETAILS_IN_FULL], untold[MOST_DETAILS_IN_FULL:]
+    parts = [replace(part, label=f"Earlier: {part.label}") for part in in_full]
+    if rest:
+        names = listed([part.label for part in rest], most=MOST_DETAILS_NAMED)
+        parts.append(Part(f"And {len(rest):,} more", f"{names}."))
+    return parts
+
+
+def _details_in(messages: Sequence[Message]) -> dict[tuple[str, str], Part]:
+    """By their words, since an item's link differs from one message to the next."""
+    return {
+        (part.label, part.text): part
+        for message in messages
+        for part in message.parts
+        if part.label not in (_EXPECTED, _HAPPENED, _LIKELY_CAUSE, _NEXT_STEP)
+    }
 
 
 def _as_part(message: Message) -> Part:
     lines = [
         part.text if part.label == _HAPPENED else f"{part.label}: {part.text}"
         for part in message.parts
-        if part.text and part.label != _ABOUT_ALL[1]
+        if part.text and part.label != _LIKELY_CAUSE
     ]
     links = tuple(link for part in message.parts for link in part.links)
     return Part(message.title, "\n".join(filter(None, [*lines, message.footer])), links)

@@ -44,6 +44,6 @@ def build(folder: Path, now: datetime) -> Demo:
 
 def _alerts(session: Session) -> list[tuple[datetime, Message]]:
     """The first word of each problem, without its reminders and its recovery."""
-    first_words = select(Letter).where(col(Letter.kind).in_([Reason.ALERT, SILENCE]))
+    first_words = select(Letter).where(col(Letter.kind).in_([Reason.ALERT, Reason.NEWS, SILENCE]))
     letters = session.exec(first_words.order_by(col(Letter.id)))
     return [(letter.written_at, message_in(letter)) for letter in letters]

@@ -7,7 +7,8 @@ from datetime import datetime, timedelta
 from itertools import islice
 
 from checks.heartbeats.settings import Heartbeat
-from checks.heartbeats.timeline import Circumstances, Timeline
+from checks.heartbeats.slots import Circumstances
+from checks.heartbeats.timeline import Timeline
 from checks.heartbeats.watch import Watch
 from checks.spot_checks.settings import SpotCheck
 from checks.words import count_of, listed, quoted

@@ -7,8 +7,9 @@ from pydantic import TypeAdapter
 from sqlmodel import Session, col, delete, select
 
 from checks.heartbeats.settings import Heartbeat
+from checks.heartbeats.slots import Circumstances
 from checks.heartbeats.stories import findings_of, subject_of
-from checks.heartbeats.timeline import Circumstances, Timeline
+from checks.heartbeats.timeline import Timeline
 from checks.heartbeats.watch import Outcome, Watch
 from checks.runs import RunEvent
 from monitor.alerts.incidents import drop_incident, report_findings

@@ -24,6 +24,7 @@ from monitor.problems import UNREADABLE, Reader
 from monitor.secrets import without_secrets
 from monitor.settings import Settings
 from monitor.store import Store
+from monitor.store.runs import earliest_start
 
 FIRST_LOOK_BACK = timedelta(days=7)
 # Rows can show up a while after the time that they carry.
@@ -46,8 +47,9 @@ def pull(store: Store, settings: Settings, name: str, now: datetime) -> None:
     with store.reading() as session:
         watch = load_timelines(session, settings, [name], {}, now)[name].watch
         timing = stored_timing(session, name)
+        started = earliest_start(session, name, _runs_wanted_since(watch, now))
     reader, heartbeat = Reader(settings), heartbeat_of(settings, name)
-    arrivals, reading = read_for(reader, heartbeat, watch, now)
+    arrivals, reading = read_for(reader, heartbeat, watch, now, started)
     with store.writing() as session:
         if stored_timing(session, name) != timing:
             return  # It was edited, renamed or removed while we read.
@@ -61,9 +63,16 @@ def pull(store: Store, settings: Settings, name: str, now: datetime) -> None:
 
 
 def read_for(
-    reader: Reader, heartbeat: Heartbeat, watch: Watch, now: datetime
+    reader: Reader,
+    heartbeat: Heartbeat,
+    watch: Watch,
+    now: datetime,
+    started: datetime | None = None,
 ) -> tuple[list[Period] | None, RunReading | None]:
-    """Each is None when there is no such source, or it could not be read."""
+    """Each is None when there is no such source, or it could not be read.
+
+    A log is read back to `started`: without its start row, a finish would pass for another run.
+    """
     arrivals = reading = None
     # Items first: read second, one could be newer than our list of runs, and look neglected.
     if heartbeat.after:
@@ -74,13 +83,13 @@ def read_for(
                 reader.blocked(source.name, UNREADABLE, items.incomplete)
             arrivals = list(filter(None, periods_of(items)))
     if heartbeat.source:
-        since = watch.read_until - OVERLAP if watch.read_until else now - FIRST_LOOK_BACK
+        since = _runs_wanted_since(watch, now)
         with contextlib.suppress(CannotCheck), reader.using(heartbeat.source) as source:
             if source.keeps_runs:
                 reading = source.read_runs(since, watch.bookmark, now)
             else:
                 columns = [name for name in (heartbeat.status, heartbeat.error) if name]
-                rows = reader.read(source, Request(now, columns, since))
+                rows = reader.read(source, Request(now, columns, min(since, started or since)))
                 apart = one_run(heartbeat.timetable(reader.settings.timezone), now)
                 reading = runs_in(rows, heartbeat.status, heartbeat.error, since, apart)
                 if watch.last_run and reading.events and reading.events[-1].at < since:
@@ -106,3 +115,7 @@ def take_in(
     if arrivals is not None:
         timeline.notice(arrivals)
     timeline.pass_time(now)
+
+
+def _runs_wanted_since(watch: Watch, now: datetime) -> datetime:
+    return watch.read_until - OVERLAP if watch.read_until else now - FIRST_LOOK_BACK

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, fields
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from sqlmodel import Session, col, func, select
 
@@ -14,6 +14,7 @@ from monitor.store.tables import Ping, RunRow
 
 PINGS_AT_ONCE = 20_000
 IDS_AT_ONCE = 5_000
+MAY_YET_FINISH = timedelta(days=1)
 _PING = "automation, direct, signal, at, run_id, text, link, items, cause"
 _RUN = "at, outcome, run_id, started_at, text, link, items, cause, filled_slot"
 
@@ -74,6 +75,19 @@ def finished_runs(session: Session, automation: str, run_ids: Collection[str]) -
         )
         if row.outcome != Outcome.RUNNING
     ]
+
+
+def earliest_start(session: Session, automation: str, since: datetime) -> datetime | None:
+    """Of the runs that have finished since then, or may yet."""
+    its = select(func.min(RunRow.started_at)).where(RunRow.automation == automation)
+    ended = col(RunRow.outcome).in_([Outcome.OK, Outcome.FAILED])
+    overran = [RunRow.cause == "overran", RunRow.at >= since - MAY_YET_FINISH]
+    starts = [
+        session.exec(its.where(RunRow.outcome == Outcome.RUNNING)).one(),
+        session.exec(its.where(ended, RunRow.at >= since)).one(),
+        session.exec(its.where(RunRow.outcome == Outcome.FAILED, *overran)).one(),
+    ]
+    return min(filter(None, starts), default=None)
 
 
 def save_runs(session: Session, automation: str, runs: Collection[Run]) -> None:

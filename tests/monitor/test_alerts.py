@@ -333,3 +333,65 @@ def test_a_clock_that_ran_a_year_ahead_does_not_blind_us_for_a_year(world, slack
         "job-0 has gone silent",
         "recordcheck is watching, and not all is well",
     ]
+
+
+class BrokenImport:
+    """One more item goes missing every minute."""
+
+    def __init__(self, world):
+        self.world, self.keys = world, []
+        world.write("in.csv", [["id"]])
+        world.write("out.csv", [["id"], ["OLD-1"]])
+        world.start(
+            WEEKLY
+            + """
+            [sources]
+            in = { type = "file", path = "in.csv" }
+            out = { type = "file", path = "out.csv" }
+            [automations.orders]
+            spot_check = { items = "in", record = "out", match = { id = "id" }, wait = "0s" }
+            """
+        )
+
+    def lose(self, number):
+        for _ in range(number):
+            self.keys.append(f"A-{len(self.keys) + 100}")
+            self.world.write("in.csv", [["id"], *([key] for key in self.keys)])
+            self.world.check()
+            self.world.advance(minutes=1)
+
+
+def test_a_stream_of_wrong_items_is_gathered_ever_longer_and_each_is_named(world, slack):
+    broken, sent_by = BrokenImport(world), []
+    for minutes in (4, 3, 1, 9, 1, 19, 1):
+        broken.lose(minutes)
+        sent_by.append(len(slack.titles))
+    assert sent_by == [4, 4, 5, 5, 6, 6, 7]
+    broken.lose(35)
+    world.advance(minutes=5)
+    assert slack.titles[7:] == ["orders: 1 of 1 item checked is wrong, and 34 earlier alerts"]
+    assert [key for key in broken.keys if key not in "".join(slack.texts)] == []
+
+
+def test_gathered_news_holds_up_no_other_alert(world, slack):
+    BrokenImport(world).lose(6)
+    world.ping("leads", "fail")
+    assert slack.titles[4:] == ["leads failed"]
+
+
+def test_without_the_daemon_no_news_is_held(world, slack):
+    broken = BrokenImport(world)
+    broken.lose(5)
+    world.switch_off()
+    broken.lose(3)
+    assert len(slack.titles) == 7
+
+
+def test_a_recovery_takes_the_gathered_news_along(world, slack):
+    world.start("[automations.zaps.heartbeat]")
+    for app in ("Gmail", "Slack", "Stripe", "Sheets", "Trello", "Xero"):
+        world.ping("zaps", "fail", text=f"{app} refused")
+        world.advance(seconds=1)
+    world.ping("zaps")
+    assert slack.titles[4:] == ["zaps has recovered"]
+    assert "Trello refused" in slack.texts[4] and "Xero refused" in slack.texts[4]

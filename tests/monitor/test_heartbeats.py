@@ -298,3 +298,39 @@ def test_a_check_without_the_daemon_does_not_blame_an_old_restart(world):
     world.now += timedelta(days=1)
     world.check()
     assert (world.state("leads"), slack.titles) == ("unknown", [])
+
+
+def test_a_different_error_in_a_feed_of_errors_is_told_even_if_they_come_together(world):
+    slack = watch(world)
+    errors = ("Gmail refused mail 17", "Xero is down", "Gmail refused mail 18")
+    with world.store.writing() as session:
+        add_pings(session, [("leads", RunEvent(Signal.FAIL, world.now, text=e)) for e in errors])
+    world.work()
+    world.ping("leads", "fail", text="Xero is down")
+    first, second = slack.texts
+    assert "Gmail refused" in first and "Xero is down" in second
+
+
+def test_ids_numbers_and_times_do_not_make_an_error_different(world):
+    slack = watch(world)
+    for particulars in (
+        "1 row of recQWxyzAbcDEfgh for ana@example.com on Mon, 30 June at 11:59 AM, https://a.example/x",
+        "25 rows of rec8Hs2kLm0PqRsT for bo@example.org on Tue, 1 July at 1:05 p.m., https://a.example/y",
+    ):
+        world.ping("leads", "fail", text=f"Could not save {particulars}")
+    assert slack.titles == ["leads failed"]
+
+
+def test_a_different_error_is_no_news_where_a_success_can_end_the_problem(world):
+    slack = watch(world, *HOURLY)
+    for error in ("Gmail refused", "Xero is down"):
+        world.ping("leads", "fail", text=error)
+    assert slack.titles == ["leads failed"]
+
+
+def test_after_silence_the_reminder_tells_of_a_failure_too_few_to_alert(world):
+    slack = watch(world, *HOURLY, "failures_before_alert = 3", top='remind = "30m"')
+    world.advance(minutes=70)
+    world.ping("leads", "fail")
+    world.advance(minutes=30)
+    assert slack.titles == ["leads has gone silent", "Reminder: leads failed"]

@@ -4,6 +4,7 @@ import pytest
 
 from monitor.adoption import adopt
 from monitor.heartbeats.pulling import read_for
+from tests.standins.airtable import BASE, TABLE_ID, AirtableStandIn
 from tests.standins.make import MakeStandIn, log_entry
 from tests.standins.n8n import WORKFLOW, N8nStandIn, execution
 from tests.standins.server import Reply, StandIn
@@ -317,3 +318,23 @@ def test_a_runs_time_is_only_as_exact_as_its_log_writes_it(world, run, item, sta
         leads.heartbeat = { source = "runs", after = "items" }
     """)
     assert world.state("leads") == state
+
+
+@pytest.mark.parametrize("minutes", [20, 180])
+def test_a_finish_row_counts_once_after_its_start_row_has_left_the_window(world, minutes):
+    with AirtableStandIn(fields={"Status": "singleLineText"}) as airtable:
+        world.start(f"""
+            [sources.log]
+            type = "airtable"
+            url = "https://airtable.com/{BASE}/{TABLE_ID}"
+            token = "{airtable.token}"
+            api_url = "{airtable.url}"
+            [automations.leads]
+            heartbeat = {{ source = "log", status = "Status", poll = "15m" }}
+        """)
+        for status in ("started", "done"):
+            world.advance(minutes=1)
+            airtable.add({"Status": status}, created=world.now.isoformat())
+            world.advance(minutes=minutes)
+        world.advance(hours=2)
+    assert (world.runs("leads"), world.slack.titles) == ({"ok": 1}, [])
