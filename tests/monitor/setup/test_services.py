@@ -2,7 +2,7 @@
 
 import pytest
 
-from monitor.setup import sources
+from monitor.setup import heartbeat, sources
 from tests.checks.proposals.exports import PEOPLE
 from tests.standins.airtable import BASE, TABLE_ID, AirtableStandIn
 from tests.standins.google import GoogleStandIn
@@ -21,7 +21,8 @@ def record_in(desk, monkeypatch):
             is_hosted = table["type"] != "file"
             return add(draft, words, table | ({"api_url": standin.url} if is_hosted else {}))
 
-        monkeypatch.setattr(sources, "add_source", add_source)
+        for user in (sources, heartbeat):
+            monkeypatch.setattr(user, "add_source", add_source)
         desk.answer("UTC", "", "signups.csv", *answers, "yes", "", "not yet")
 
     return answer
