@@ -34,9 +34,8 @@ class Job:
 
 
 def judgement_due(session: Session) -> datetime | None:
-    """When `judge` next has something to do."""
+    """When time alone next gives `judge` something to do."""
     times = [
-        session.exec(select(Ping.at).limit(1)).first(),
         session.exec(select(func.min(WatchRow.judge_at))).one(),
         session.exec(
             select(func.min(Incident.wake_at)).where(col(Incident.closed_at).is_(None))
@@ -44,6 +43,13 @@ def judgement_due(session: Session) -> datetime | None:
         tasks_due(session),
     ]
     return min(filter(None, times), default=None)
+
+
+def needs_judging(session: Session, now: datetime) -> bool:
+    if session.exec(select(Ping.id).limit(1)).first():
+        return True
+    due = judgement_due(session)
+    return due is not None and due <= now
 
 
 def judge(store: Store, settings: Settings, now: datetime) -> None:

@@ -129,8 +129,8 @@ def exec_(
             text = without_secrets(output).encode()
             event = read_ping(signal, now, {"rid": run_id}, text, "text/plain", status)
             with opened(settings) as store:
-                with store.writing() as session:
-                    add_pings(session, [(name, event)], direct=True)
+                add_pings(store, [(name, event)], direct=True)
+                with store.reading() as session:
                     alone = not is_watching(session, now)
                 if alone and signal is not Signal.START:
                     agenda.judge(store, settings, now)

@@ -57,9 +57,9 @@ def report(
         )
     with opened(settings) as store:
         with store.reading() as session:
-            due = agenda.judgement_due(session)
+            needed = agenda.needs_judging(session, now)
         # With no daemon beside us, stored pings and passed deadlines are not yet runs.
-        if due and due <= now:
+        if needed:
             agenda.judge(store, settings, now)
         with store.reading() as session:
             weekly = gather(session, settings, now)

@@ -10,7 +10,8 @@ from monitor.clock import wall_clock
 
 # Short naps, because timers stand still while a computer sleeps and the wall clock does not.
 LONGEST_NAP = timedelta(seconds=1)
-# A stream of pings is cheaper to judge in batches.
+# A stream of pings is cheaper to judge in batches, so we rest this many times as long as we work.
+REST = 10
 SHORTEST_NAP = timedelta(milliseconds=250)
 
 
@@ -54,15 +55,17 @@ class Alarm:
         if not self._one_at_a_time.acquire(blocking=False):
             return
         try:
-            self._has_news = False
+            self._has_news, began = False, wall_clock()
             due = self._turn()
-            self._rested_at = wall_clock() + SHORTEST_NAP
+            now = wall_clock()
+            self._rested_at = now + min(max(REST * (now - began), SHORTEST_NAP), LONGEST_NAP)
         finally:
             self._one_at_a_time.release()
+        if due and due < now + LONGEST_NAP:
+            self._rested_at = min(self._rested_at, max(due, now + SHORTEST_NAP))
+            self._ring_at(max(due, self._rested_at))
         if self._has_news:
             self._ring_at(self._rested_at)
-        elif due and due < wall_clock() + LONGEST_NAP:
-            self._ring_at(max(due, self._rested_at))
 
     def _ring_at(self, moment: datetime) -> None:
         if self._scheduler.running:

@@ -128,8 +128,8 @@ class Loop:
     def _do_what_is_due(self, now: datetime) -> None:
         self._next_due, self._must_replan = now, False
         with self.store.reading() as session:
-            due = agenda.judgement_due(session)
-        if due and due <= now:
+            needed = agenda.needs_judging(session, now)
+        if needed:
             agenda.judge(self.store, self.settings, now)
         with self.store.reading() as session:
             times = [

@@ -66,9 +66,9 @@ class History:
         arrived = []
         while self._pings and self._pings[0][1].at <= now:
             arrived.append(self._pings.popleft())
+        add_pings(store, arrived)
         with store.writing() as session:
             presence.stay(session, now)
-            add_pings(session, arrived)
             drawing = select(SpotCheckRow.automation).where(col(SpotCheckRow.draw_at) <= now)
             due = session.exec(drawing.order_by(SpotCheckRow.automation)).all()
         save_files(self._folder, self._shop, now)

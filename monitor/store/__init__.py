@@ -3,14 +3,14 @@
 import secrets
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
 
 from filelock import BaseFileLock, FileLock, Timeout
 from sqlalchemy.exc import DBAPIError
-from sqlmodel import Session
+from sqlmodel import Session, SQLModel
 
 from monitor.errors import Refusal
 from monitor.store import sqlite
@@ -66,6 +66,11 @@ class Store:
         """One transaction. No network call may run inside it."""
         with self._turn, Session(self._writer, expire_on_commit=False) as session, session.begin():
             yield session
+
+    def append(self, table: type[SQLModel], columns: str, rows: Sequence[Sequence[object]]) -> None:
+        """A transaction that only adds rows, at a fraction of the cost of `writing`."""
+        with self._turn:
+            sqlite.append(self._engine, table, columns, rows)
 
     def key(self, name: str) -> str:
         """A secret of our own, made the first time that it is needed."""

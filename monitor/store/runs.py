@@ -9,6 +9,7 @@ from sqlmodel import Session, col, func, select
 
 from checks.heartbeats.watch import Outcome, Run
 from checks.runs import RunEvent, Signal
+from monitor.store import Store
 from monitor.store.sqlite import first_rows, insert_many, stamp, unstamp, update_many
 from monitor.store.tables import Ping, RunRow
 
@@ -28,14 +29,14 @@ class Inbox:
     """Set when pings from about this time on did not fit."""
 
 
-def add_pings(
-    session: Session, pings: Iterable[tuple[str, RunEvent]], *, direct: bool = False
-) -> None:
-    rows = (
-        (name, direct, e.signal.value, stamp(e.at), e.run_id, e.text, e.link, e.items, e.cause)
+def add_pings(store: Store, pings: Iterable[tuple[str, RunEvent]], *, direct: bool = False) -> None:
+    """They are on disk when this returns."""
+    rows = [
+        (name, direct, str(e.signal), stamp(e.at), e.run_id, e.text, e.link, e.items, e.cause)
         for name, e in pings
-    )
-    insert_many(session, Ping, _PING, rows)
+    ]
+    if rows:
+        store.append(Ping, _PING, rows)
 
 
 def read_inbox(session: Session) -> Inbox:

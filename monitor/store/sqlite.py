@@ -114,6 +114,16 @@ def insert_many(
     )
 
 
+def append(
+    engine: Engine, table: type[SQLModel], columns: str, rows: Sequence[Sequence[Any]]
+) -> None:
+    """Commit up to a thousand rows in one call, which gives up Python's lock only once."""
+    slots = ", ".join([f"({', '.join('?' * len(rows[0]))})"] * len(rows))
+    with closing(engine.raw_connection()) as connection:
+        statement = f"INSERT INTO {table.__tablename__} ({columns}) VALUES {slots}"
+        connection.cursor().execute(statement, [cell for row in rows for cell in row])
+
+
 def update_many(
     session: Session, table: type[SQLModel], columns: str, rows: Iterable[Sequence[Any]]
 ) -> None:

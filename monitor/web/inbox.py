@@ -9,6 +9,8 @@ from monitor.web.site import Site
 
 log = logging.getLogger(__name__)
 
+MOST_AT_ONCE = 1_000
+
 
 class PingWriter:
     def __init__(self, site: Site) -> None:
@@ -28,8 +30,8 @@ class PingWriter:
 
     async def _write_all(self) -> None:
         while self._waiting:
-            pings, replies = self._waiting, self._replies
-            self._waiting, self._replies = [], []
+            pings, replies = self._waiting[:MOST_AT_ONCE], self._replies[:MOST_AT_ONCE]
+            del self._waiting[:MOST_AT_ONCE], self._replies[:MOST_AT_ONCE]
             stored = await asyncio.to_thread(self._write, pings)
             for reply in replies:
                 if not reply.cancelled():
@@ -38,8 +40,7 @@ class PingWriter:
 
     def _write(self, pings: list[tuple[str, RunEvent]]) -> bool:
         try:
-            with self._site.store.writing() as session:
-                add_pings(session, pings)
+            add_pings(self._site.store, pings)
         except Exception as error:
             if not self._is_failing:
                 log.error("Pings cannot be stored, and are being refused: %s", error)

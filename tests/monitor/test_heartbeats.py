@@ -284,9 +284,8 @@ def test_a_feed_of_errors_alone_does_not_swallow_next_weeks_error(world):
 
 def test_failures_that_passed_before_we_judged_are_told_despite_a_newer_one(world):
     slack = watch(world, *HOURLY, "failures_before_alert = 2")
-    with world.store.writing() as session:
-        signals = (Signal.FAIL, Signal.FAIL, Signal.SUCCESS, Signal.FAIL)
-        add_pings(session, [("leads", RunEvent(signal, world.now)) for signal in signals])
+    signals = (Signal.FAIL, Signal.FAIL, Signal.SUCCESS, Signal.FAIL)
+    add_pings(world.store, [("leads", RunEvent(signal, world.now)) for signal in signals])
     world.work()
     assert slack.titles == ["leads failed"]
 
@@ -303,8 +302,7 @@ def test_a_check_without_the_daemon_does_not_blame_an_old_restart(world):
 def test_a_different_error_in_a_feed_of_errors_is_told_even_if_they_come_together(world):
     slack = watch(world)
     errors = ("Gmail refused mail 17", "Xero is down", "Gmail refused mail 18")
-    with world.store.writing() as session:
-        add_pings(session, [("leads", RunEvent(Signal.FAIL, world.now, text=e)) for e in errors])
+    add_pings(world.store, [("leads", RunEvent(Signal.FAIL, world.now, text=e)) for e in errors])
     world.work()
     world.ping("leads", "fail", text="Xero is down")
     first, second = slack.texts

@@ -88,8 +88,7 @@ class World:
         return (self.now - timedelta(**length)).isoformat()
 
     def ping(self, automation, signal="success", **fields):
-        with self.store.writing() as session:
-            add_pings(session, [(automation, RunEvent(Signal(signal), self.now, **fields))])
+        add_pings(self.store, [(automation, RunEvent(Signal(signal), self.now, **fields))])
         self.work()
 
     def advance(self, **length):

@@ -37,8 +37,7 @@ def test_json_stays_one_object_while_the_email_is_saved_and_sent(world, run):
 
 
 def test_pings_that_no_daemon_got_round_to_are_counted(world, run):
-    with world.store.writing() as session:
-        add_pings(session, [("shop", RunEvent(Signal.SUCCESS, world.now))])
+    add_pings(world.store, [("shop", RunEvent(Signal.SUCCESS, world.now))])
     assert json.loads(run("report", "--json").stdout)["automations"][0]["runs"] == 1
 
 
