@@ -83,7 +83,7 @@ class Expectations:
             refuse_backwards(expect, items, record)
         self._tests = _tests_of(expect, items, record)
         copies = _plain_copies(expect, items or record, record)
-        self._copied = [copy[0] for copy in copies.values()], [copy[1] for copy in copies.values()]
+        self._copied = list(copies.values())
         self._other_tests = [test for test in self._tests if test.field not in copies]
         # By heading, the tests that only one value passes. Fields with no order cannot shift.
         self._exacting: dict[str, list[_Test]] = {}
@@ -135,10 +135,11 @@ class Expectations:
 
     def _is_copied(self, item: Row, record: Row) -> bool:
         """Most records repeat their item to the letter, which is quick to see all at once."""
-        item_columns, record_columns = self._copied
-        wanted = [item.cells.get(column, "") for column in item_columns]
-        held = [record.cells.get(column, "") for column in record_columns]
-        return wanted == held and not any(map(is_spreadsheet_error, wanted))
+        for item_column, record_column in self._copied:
+            wanted = item.cells.get(item_column, "")
+            if wanted != record.cells.get(record_column, "") or is_spreadsheet_error(wanted):
+                return False
+        return True
 
     def _shift(self, fault: Fault, header: str, item: Row, record: Row) -> str | None:
         """The explanation, if the expected value sits in a neighbour where it has no business."""

@@ -98,7 +98,12 @@ def save_items(
         "spot_check_id, draw_id, verdict, look_at",
         (
             (
-                *(each.id, each.key, each.row_number, each.item_link, each.role, item.identity),
+                each.id,
+                each.key,
+                each.row_number,
+                each.item_link,
+                each.role,
+                item.identity,
                 item.identity if item.claim else None,
                 stamp(item.at),
                 cells_as_json(item.row.cells, columns),

@@ -1,9 +1,11 @@
 """All that is SQLite's alone."""
 
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from datetime import UTC, datetime
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +13,7 @@ from sqlalchemy import URL, Connection, Engine, create_engine, event
 from sqlmodel import Session, SQLModel
 
 WAIT_FOR_WRITER_SECONDS = 60
+ROWS_A_STATEMENT = 200
 
 
 def make_private(path: Path) -> None:
@@ -108,28 +111,30 @@ def unstamp(text: str) -> datetime:
 def insert_many(
     session: Session, table: type[SQLModel], columns: str, rows: Iterable[Sequence[Any]]
 ) -> None:
-    slots = ", ".join("?" * len(columns.split(",")))
-    _driver(session).executemany(
-        f"INSERT INTO {table.__tablename__} ({columns}) VALUES ({slots})", rows
-    )
+    for some in _batches(rows):
+        _driver(session).execute(*_insertion(table, columns, some))
 
 
 def append(
     engine: Engine, table: type[SQLModel], columns: str, rows: Sequence[Sequence[Any]]
 ) -> None:
     """Commit up to a thousand rows in one call, which gives up Python's lock only once."""
-    slots = ", ".join([f"({', '.join('?' * len(rows[0]))})"] * len(rows))
     with closing(engine.raw_connection()) as connection:
-        statement = f"INSERT INTO {table.__tablename__} ({columns}) VALUES {slots}"
-        connection.cursor().execute(statement, [cell for row in rows for cell in row])
+        connection.cursor().execute(*_insertion(table, columns, rows))
 
 
 def update_many(
-    session: Session, table: type[SQLModel], columns: str, rows: Iterable[Sequence[Any]]
+    session: Session, table: type[SQLModel], columns: str, rows: Iterable[tuple[Any, ...]]
 ) -> None:
     """Each row gives the columns' values and then the id."""
+    ids_by_values = defaultdict(list)
+    for row in rows:
+        ids_by_values[row[:-1]].append(row[-1])
     changes = ", ".join(f"{column} = ?" for column in columns.split(","))
-    _driver(session).executemany(f"UPDATE {table.__tablename__} SET {changes} WHERE id = ?", rows)
+    update, connection = f"UPDATE {table.__tablename__} SET {changes}", _driver(session)
+    for values, ids in ids_by_values.items():
+        for some in _batches(ids):
+            connection.execute(f"{update} WHERE id IN {_slots(len(some))}", [*values, *some])
 
 
 def first_rows(session: Session, table: type[SQLModel], columns: str, most: int) -> list[Any]:
@@ -141,3 +146,21 @@ def _driver(session: Session) -> sqlite3.Connection:
     connection = session.connection().connection.driver_connection
     assert isinstance(connection, sqlite3.Connection)
     return connection
+
+
+def _insertion(
+    table: type[SQLModel], columns: str, rows: Sequence[Sequence[Any]]
+) -> tuple[str, list[Any]]:
+    values = ", ".join([_slots(len(rows[0]))] * len(rows))
+    statement = f"INSERT INTO {table.__tablename__} ({columns}) VALUES {values}"
+    return statement, list(chain.from_iterable(rows))
+
+
+def _slots(count: int) -> str:
+    return f"({', '.join('?' * count)})"
+
+
+def _batches(things: Iterable[Any]) -> Iterator[list[Any]]:
+    rest = iter(things)
+    while some := list(islice(rest, ROWS_A_STATEMENT)):
+        yield some

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from operator import attrgetter
 from typing import Any
 
 from pydantic_core import to_json
@@ -73,12 +74,18 @@ def _append_verdicts(
         "item_id, rule_set_id, at, verdict, reason, cause, differences, found, place, link",
         (
             (
-                *(item.id, rules, at, str(item.verdict), item.reason, item.cause),
+                item.id,
+                rules,
+                at,
+                str(item.verdict),
+                item.reason,
+                item.cause,
                 to_json(item.differences).decode() if item.differences else "",
                 _found(judgement, columns),
-                *(item.place, item.record_link),
+                item.place,
+                item.record_link,
             )
-            for item, judgement in ((each.item, each.judgement) for each in changes)
+            for item, judgement in map(attrgetter("item", "judgement"), changes)
             if judgement
         ),
     )
@@ -87,5 +94,7 @@ def _append_verdicts(
 def _found(judgement: Judgement, columns: Sequence[str]) -> str:
     if judgement.record is None:
         return ""
+    if not judgement.twins:
+        return f"[{cells_as_json(judgement.record.cells, columns)}]"
     records = [*judgement.twins, judgement.record][-MOST_RECORDS_KEPT:]
     return f"[{','.join(cells_as_json(each.cells, columns) for each in records)}]"

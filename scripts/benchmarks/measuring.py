@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tests.monitor.running import ENVIRONMENT
 
-ROUNDS = 3
+ROUNDS = 5
 
 
 class Figure(NamedTuple):
