@@ -25,7 +25,8 @@ def start_pymap(*options):
     port = free_port()
     server = subprocess.Popen(
         [
-            *(sys.executable, "-c", "from pymap.main import main; main()"),
+            # On Python 3.13 the garbage collector takes pymap's idle connections for garbage.
+            *(sys.executable, "-c", "import gc, pymap.main; gc.disable(); pymap.main.main()"),
             *("--host", "127.0.0.1", "--port", str(port), *options),
             *("--no-service", "managesieve", "--no-service", "admin"),
             *("dict", "--demo-user", USERNAME, "--demo-password", PASSWORD),
