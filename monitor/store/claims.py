@@ -1,8 +1,7 @@
 """Finding stored claims, and forgetting old ones."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from datetime import datetime
-from typing import Any
 
 from sqlmodel import Session, col, delete, func, select, update
 
@@ -10,7 +9,7 @@ from checks.heartbeats.watch import Outcome
 from checks.runs import Signal
 from checks.spot_checks.claims import USUAL_RUN, Claim, Held, StoredClaim
 from checks.spot_checks.verdicts import Role, Verdict
-from monitor.store.runs import IDS_AT_ONCE
+from monitor.store.sqlite import among
 from monitor.store.tables import (
     ClaimField,
     ClaimPost,
@@ -23,13 +22,6 @@ from monitor.store.tables import (
     SpotCheckRow,
     VerdictRow,
 )
-
-
-def among(column: Any, values: Collection[object]) -> Iterator[Any]:
-    """Conditions that together cover the values, since one query takes only so many."""
-    listed = list(values)
-    for first in range(0, len(listed), IDS_AT_ONCE):
-        yield col(column).in_(listed[first : first + IDS_AT_ONCE])
 
 
 def claims_named(session: Session, automation: str, names: Collection[str]) -> dict[str, ClaimRow]:

@@ -14,7 +14,7 @@ from checks.spot_checks.extras import ASKED_FOR
 from checks.spot_checks.items import Item
 from checks.spot_checks.recognising import Drawn
 from checks.spot_checks.verdicts import WRONG, CheckedItem, Role, Verdict
-from monitor.store.claims import among
+from monitor.store.sqlite import among
 from monitor.store.tables import Draw, ItemRow, SpotCheckRow, VerdictRow
 
 DIFFERENCES = TypeAdapter(list[Difference])

@@ -10,11 +10,10 @@ from sqlmodel import Session, col, func, select
 from checks.heartbeats.watch import Outcome, Run
 from checks.runs import RunEvent, Signal
 from monitor.store import Store
-from monitor.store.sqlite import first_rows, insert_many, stamp, unstamp, update_many
+from monitor.store.sqlite import among, first_rows, insert_many, stamp, unstamp, update_many
 from monitor.store.tables import Ping, RunRow
 
 PINGS_AT_ONCE = 20_000
-IDS_AT_ONCE = 5_000
 MAY_YET_FINISH = timedelta(days=1)
 _PING = "automation, direct, signal, at, run_id, text, link, items, cause"
 _RUN = "at, outcome, run_id, started_at, text, link, items, cause, filled_slot"
@@ -64,16 +63,11 @@ def unfinished_runs(session: Session, automations: Collection[str]) -> dict[str,
 
 
 def finished_runs(session: Session, automation: str, run_ids: Collection[str]) -> list[Run]:
-    ids = list(run_ids)
+    its_own = select(RunRow).where(RunRow.automation == automation)
     return [
         _as_run(row)
-        for first in range(0, len(ids), IDS_AT_ONCE)
-        for row in session.exec(
-            select(RunRow).where(
-                RunRow.automation == automation,
-                col(RunRow.run_id).in_(ids[first : first + IDS_AT_ONCE]),
-            )
-        )
+        for named in among(RunRow.run_id, run_ids)
+        for row in session.exec(its_own.where(named))
         if row.outcome != Outcome.RUNNING
     ]
 

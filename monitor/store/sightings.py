@@ -4,8 +4,7 @@ from collections.abc import Collection, Container, Mapping
 
 from sqlmodel import Session, col, delete, select
 
-from monitor.store.claims import among
-from monitor.store.sqlite import insert_many
+from monitor.store.sqlite import among, insert_many
 from monitor.store.tables import Sighting
 
 

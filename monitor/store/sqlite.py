@@ -10,10 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event
-from sqlmodel import Session, SQLModel
+from sqlmodel import Session, SQLModel, col
 
 WAIT_FOR_WRITER_SECONDS = 60
 ROWS_A_STATEMENT = 200
+IDS_A_QUERY = 5_000
 
 
 def make_private(path: Path) -> None:
@@ -93,6 +94,11 @@ class ChangeDetector:
         self._connection.close()
 
 
+def among(column: Any, values: Iterable[object]) -> Iterator[Any]:
+    """Conditions that together cover the values, since one query takes only so many."""
+    return (col(column).in_(some) for some in _batches(values, IDS_A_QUERY))
+
+
 # The ORM costs some twenty times a plain insert, so pings, runs and verdicts go round it.
 
 
@@ -160,7 +166,7 @@ def _slots(count: int) -> str:
     return f"({', '.join('?' * count)})"
 
 
-def _batches(things: Iterable[Any]) -> Iterator[list[Any]]:
+def _batches(things: Iterable[Any], size: int = ROWS_A_STATEMENT) -> Iterator[list[Any]]:
     rest = iter(things)
-    while some := list(islice(rest, ROWS_A_STATEMENT)):
+    while some := list(islice(rest, size)):
         yield some

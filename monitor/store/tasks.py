@@ -15,9 +15,8 @@ from checks.tasks.states import TaskState
 from checks.tasks.task import Task
 from checks.words import quoted
 from monitor.errors import Refusal
-from monitor.store.claims import among
 from monitor.store.items import NEEDS_ATTENTION, checked_items
-from monitor.store.sqlite import insert_many, stamp
+from monitor.store.sqlite import among, insert_many, stamp
 from monitor.store.tables import ClaimRow, ItemRow, TaskEvent, TaskRow
 
 IS_UNFINISHED = col(TaskRow.finished_at).is_(None)
